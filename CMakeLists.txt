@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(steno VERSION 0.1.0 DESCRIPTION "Local speech to text" LANGUAGES C)
+
+option(STENO_PROGRAM "Build the steno program" ${PROJECT_IS_TOP_LEVEL})
+option(STENO_FFMPEG "Read every audio and video format through FFmpeg; otherwise WAV only" ON)
+option(STENO_HUB "Download models from Hugging Face" ON)
+option(STENO_TESTS "Build the tests" OFF)
+option(STENO_WERROR "Treat warnings as errors" OFF)
+option(STENO_STATIC_DEPENDENCIES "Link the library's dependencies statically" OFF)
+set(STENO_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+
+include(cmake/Settings.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(src)
+if(STENO_PROGRAM)
+    add_subdirectory(app)
+endif()
+if(STENO_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,33 @@
+# How every target of ours is compiled: link to `steno_settings`.
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF) # also keeps GCC from fusing multiplies and adds behind a kernel's back
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_library(steno_settings INTERFACE)
+target_include_directories(steno_settings INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+
+if(MSVC)
+    target_compile_options(steno_settings INTERFACE /W3 /utf-8 /experimental:c11atomics)
+else()
+    target_compile_options(steno_settings INTERFACE
+        -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+        -ffp-contract=off -fno-math-errno $<$<BOOL:${STENO_WERROR}>:-Werror>)
+endif()
+
+if(WIN32)
+    target_compile_definitions(steno_settings INTERFACE _CRT_SECURE_NO_WARNINGS)
+else()
+    target_compile_definitions(steno_settings INTERFACE _GNU_SOURCE _FILE_OFFSET_BITS=64)
+endif()
+
+if(STENO_SANITIZE)
+    target_compile_options(steno_settings INTERFACE
+        -fsanitize=${STENO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(steno_settings INTERFACE -fsanitize=${STENO_SANITIZE})
+endif()

@@ -1,0 +1,282 @@
+/* steno: local speech to text.
+ *
+ * A whole recording in memory takes two calls:
+ *
+ *     steno_error error;
+ *     steno_model *model;
+ *     steno_transcript *transcript;
+ *     if (steno_model_open(&model, "whisper-small.gguf", NULL, &error) != STENO_OK)
+ *         return fail(error.message);
+ *     if (steno_transcribe(&transcript, model, samples, count, NULL, &error) != STENO_OK)
+ *         return fail(error.message);
+ *     puts(transcript->text);
+ *     steno_transcript_free(transcript);
+ *     steno_model_close(model);
+ *
+ * Audio of any length goes through a stream: write samples, and read events until the end.
+ *
+ * Conventions
+ * - Strings, paths included, are UTF-8. Times are seconds on the input's clock.
+ * - A call that can fail returns a status and, unless `error` is NULL, fills it.
+ * - Options start with `steno_*_options_init(&options, sizeof options)`, so that later versions can add
+ *   fields. NULL options mean the defaults. What options point to is copied before the call returns.
+ * - Structs that the library hands out by pointer may gain fields at their end; enums may gain values.
+ * - Closing or freeing NULL does nothing.
+ * - The library never prints, exits or reads the environment, and has no mutable globals. */
+#ifndef STENO_H
+#define STENO_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(_WIN32) && defined(STENO_BUILDING)
+#define STENO_API __declspec(dllexport)
+#elif defined(__GNUC__)
+#define STENO_API __attribute__((visibility("default")))
+#else
+#define STENO_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* "major.minor.patch". */
+STENO_API const char *steno_version(void);
+
+/* ---- Errors ---------------------------------------------------------------------------------------- */
+
+typedef enum steno_status {
+    STENO_OK = 0,
+    STENO_AGAIN = 1,          /* not a failure: read events before writing more, or no event came in time */
+    STENO_ERROR_ARGUMENT = 2, /* the caller asked for something impossible */
+    STENO_ERROR_IO = 3,       /* a file is missing, or cannot be read or written */
+    STENO_ERROR_FORMAT = 4,   /* a file is damaged, cut off or of the wrong kind */
+    STENO_ERROR_UNSUPPORTED = 5, /* a valid request that this model or build cannot meet */
+    STENO_ERROR_MEMORY = 6,
+    STENO_ERROR_DEVICE = 7, /* a GPU cannot start, or stopped working */
+    STENO_ERROR_CANCELLED = 8,
+    STENO_ERROR_INTERNAL = 9, /* a fault in steno */
+} steno_status;
+
+typedef struct steno_error {
+    steno_status status;
+    char message[1020]; /* one sentence: what failed and what to do */
+} steno_error;
+
+/* A stable lower-case name, such as "format". */
+STENO_API const char *steno_status_name(steno_status status);
+
+/* ---- Runtime: the threads and the device that models share ----------------------------------------- */
+
+typedef struct steno_runtime steno_runtime;
+
+typedef enum steno_log_level {
+    STENO_LOG_WARNING = 0,
+    STENO_LOG_INFO = 1,
+    STENO_LOG_DEBUG = 2,
+} steno_log_level;
+
+/* May be called from any thread, and must not call back into steno. */
+typedef void steno_log_callback(void *user, steno_log_level level, const char *message);
+
+typedef struct steno_runtime_options {
+    size_t size;
+    /* "auto" (default): the best GPU, else the CPU, with a warning if a GPU failed. "cpu": no Vulkan call
+     * is made. "vulkan" or "vulkan:N": failing to start it is an error. */
+    const char *device;
+    int threads;           /* 0 (default): the cores this process may use */
+    uint64_t memory_limit; /* bytes of working memory per model, beside its weights; 0: a modest batch */
+    steno_log_callback *log;
+    void *log_user;
+} steno_runtime_options;
+
+STENO_API void steno_runtime_options_init(steno_runtime_options *options, size_t size);
+STENO_API steno_status steno_runtime_open(steno_runtime **runtime, const steno_runtime_options *options,
+                                          steno_error *error);
+/* Gives up the caller's hold; the runtime lives until its last model is closed too. */
+STENO_API void steno_runtime_close(steno_runtime *runtime);
+
+typedef struct steno_device_info {
+    const char *id;   /* for `steno_runtime_options.device`: "cpu", "vulkan:0" */
+    const char *name; /* as the driver gives it */
+} steno_device_info;
+
+typedef void steno_device_callback(void *user, const steno_device_info *device);
+
+/* Calls `found` for the CPU and for each Vulkan device. A machine without Vulkan is no error. */
+STENO_API void steno_list_devices(steno_device_callback *found, void *user);
+
+/* ---- Model ----------------------------------------------------------------------------------------- */
+
+/* Any number of threads and streams may use one model; their work is batched together. */
+typedef struct steno_model steno_model;
+
+typedef enum steno_precision {
+    STENO_PRECISION_AUTO = 0, /* CPU: int8. GPU: f16, or 8-bit weights if the file is quantised */
+    STENO_PRECISION_F32 = 1,  /* equals the reference implementation */
+    STENO_PRECISION_F16 = 2,
+    STENO_PRECISION_INT8 = 3,
+} steno_precision;
+
+enum { STENO_MAX_BEAM_SIZE = 32 };
+
+typedef struct steno_model_options {
+    size_t size;
+    steno_runtime *runtime; /* NULL (default): the model gets a default runtime of its own */
+    steno_precision precision;
+    /* Memory is set aside at load for at least this many beams; 0 (default): the family's usual number.
+     * `steno_model_info.max_beam_size` tells what streams may then ask for. */
+    int max_beam_size;
+    /* Polled during the load, on the loading thread; returning true ends it with STENO_ERROR_CANCELLED. */
+    bool (*is_cancelled)(void *user);
+    void *cancel_user;
+} steno_model_options;
+
+typedef struct steno_model_info {
+    const char *family;      /* "whisper" */
+    const char *name;        /* of its shape, such as "whisper-large-v3-turbo" */
+    const char *device;      /* "cpu" or "vulkan:N" */
+    const char *device_name; /* the processor or GPU, and the kernels in use */
+    steno_precision precision;
+    const char *const *languages; /* codes */
+    int language_count;
+    int max_beam_size;
+    int batch_size; /* windows that are decoded together; so many short files keep the model busy */
+    bool can_translate;
+} steno_model_info;
+
+STENO_API void steno_model_options_init(steno_model_options *options, size_t size);
+/* `path` is a Hugging Face folder, a GGUF file or a ggml `.bin` file. It must not change while open. */
+STENO_API steno_status steno_model_open(steno_model **model, const char *path,
+                                        const steno_model_options *options, steno_error *error);
+/* Gives up the caller's hold; the model lives until its last stream is closed too. */
+STENO_API void steno_model_close(steno_model *model);
+/* Valid for as long as the model. */
+STENO_API const steno_model_info *steno_model_get_info(const steno_model *model);
+
+/* ---- Results --------------------------------------------------------------------------------------- */
+
+/* Stands in arrays, so it never grows. */
+typedef struct steno_word {
+    const char *text; /* keeps the space before it: a segment's words joined are its text */
+    double start, end;
+    float probability;
+} steno_word;
+
+typedef struct steno_segment {
+    double start, end;
+    const char *text;      /* valid UTF-8; starts with a space where the script puts one between words */
+    const char *language;  /* code */
+    const int32_t *tokens; /* text tokens only */
+    size_t token_count;
+    const steno_word *words; /* with `word_times` */
+    size_t word_count;
+    float avg_logprob;    /* of the segment's window; NaN if the model cannot know */
+    float no_speech_prob; /* likewise */
+} steno_segment;
+
+typedef struct steno_warning {
+    const char *code; /* stable, such as "speech_not_decoded" */
+    const char *message;
+    double start, end; /* NaN where it is about no particular time */
+} steno_warning;
+
+typedef struct steno_progress {
+    double position;        /* everything before this time has been reported */
+    double duration;        /* of the audio written so far */
+    double speech_duration; /* the part of it taken for speech; NaN without `vad` */
+    const char *language;   /* asked for or first detected; NULL while unknown */
+} steno_progress;
+
+/* ---- Stream ---------------------------------------------------------------------------------------- */
+
+/* One recording. Calls on a stream may come from several threads, with one reader at a time;
+ * `steno_stream_close` must come after them all. */
+typedef struct steno_stream steno_stream;
+
+typedef struct steno_stream_options {
+    size_t size;
+    int sample_rate;   /* 1,000 to 768,000; default 16,000 */
+    double start_time; /* of the first sample on the input's clock; default 0 */
+    /* A code, locale or English name in any case; a list ("en,de") limits detection; NULL or "auto"
+     * (default) detects. */
+    const char *language;
+    bool language_per_window;    /* detect in every window, for mixed-language audio */
+    bool translate;              /* into English */
+    const char *prompt;          /* text that the speech might follow: sets spelling and style */
+    const char *const *hotwords; /* names and terms to expect */
+    size_t hotword_count;
+    int beam_size;   /* 1 is greedy; 0 (default): the family's usual number, 5 for Whisper */
+    bool fallback;   /* default true: decode a window that went wrong again */
+    bool sequential; /* Whisper's own long-audio loop, with the previous text as context */
+    bool word_times;
+    bool vad;              /* default true: skip what is not speech */
+    float vad_threshold;   /* 0 to 1; default 0.5 */
+    const char *vad_model; /* a Silero ONNX or ggml file; NULL (default): the built-in one */
+} steno_stream_options;
+
+typedef enum steno_event_type {
+    STENO_EVENT_SEGMENT = 0,
+    STENO_EVENT_PROGRESS = 1,
+    STENO_EVENT_WARNING = 2,
+    STENO_EVENT_ENDPOINT = 3, /* everything written before a flush has been reported */
+    STENO_EVENT_END = 4,      /* the last event of a finished stream; it repeats if asked for again */
+} steno_event_type;
+
+/* Skip types that you do not know. */
+typedef struct steno_event {
+    steno_event_type type;
+    const steno_segment *segment;   /* STENO_EVENT_SEGMENT, else NULL */
+    const steno_warning *warning;   /* STENO_EVENT_WARNING, else NULL */
+    const steno_progress *progress; /* always */
+} steno_event;
+
+/* A stable lower-case name, such as "segment". */
+STENO_API const char *steno_event_name(steno_event_type type);
+
+STENO_API void steno_stream_options_init(steno_stream_options *options, size_t size);
+STENO_API steno_status steno_stream_open(steno_stream **stream, steno_model *model,
+                                         const steno_stream_options *options, steno_error *error);
+/* Takes all `count` mono samples (nominally -1 to 1) or none. STENO_AGAIN means that enough work is
+ * waiting: an event is ready or will come, so read one and write again. Memory then stays bounded by the
+ * size of one write. Samples that are not finite are refused, and the stream stays usable. */
+STENO_API steno_status steno_stream_write(steno_stream *stream, const float *samples, size_t count,
+                                          steno_error *error);
+/* Ends the utterance now and keeps the stream open, as when a push-to-talk key is released. */
+STENO_API steno_status steno_stream_flush(steno_stream *stream, steno_error *error);
+/* No more audio will come. Read on until STENO_EVENT_END. */
+STENO_API steno_status steno_stream_finish(steno_stream *stream, steno_error *error);
+/* Waits up to `timeout_ms` (negative: without limit) for an event, else returns STENO_AGAIN. The event is
+ * valid until the next call of this function on the stream. After a failure or a cancellation the events
+ * that were ready come first, and then the error, for good. */
+STENO_API steno_status steno_stream_next(steno_stream *stream, const steno_event **event, int timeout_ms,
+                                         steno_error *error);
+/* Drops the stream's work and wakes its reader. Safe from any thread, but not from a signal handler. */
+STENO_API void steno_stream_cancel(steno_stream *stream);
+STENO_API void steno_stream_close(steno_stream *stream);
+
+/* ---- One call for a recording in memory ------------------------------------------------------------ */
+
+typedef struct steno_transcript {
+    const char *text;     /* the segments joined, without the space before the first */
+    const char *language; /* NULL if there was nothing to detect it on */
+    double duration, speech_duration;
+    const steno_segment *const *segments;
+    size_t segment_count;
+    const steno_warning *const *warnings;
+    size_t warning_count;
+} steno_transcript;
+
+/* The transcript is the caller's, and outlives the model. */
+STENO_API steno_status steno_transcribe(steno_transcript **transcript, steno_model *model,
+                                        const float *samples, size_t count,
+                                        const steno_stream_options *options, steno_error *error);
+STENO_API void steno_transcript_free(steno_transcript *transcript);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

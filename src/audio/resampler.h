@@ -1,0 +1,23 @@
+/* Any sample rate to 16 kHz, as a stream. The output does not depend on how the input is split. */
+#ifndef STENO_AUDIO_RESAMPLER_H
+#define STENO_AUDIO_RESAMPLER_H
+
+#include "base/memory.h"
+#include "steno.h"
+
+typedef STENO_ARRAY(float) steno_samples;
+
+typedef struct steno_resampler steno_resampler;
+
+/* At 16 kHz it copies. */
+steno_status steno_resampler_open(steno_resampler **resampler, int sample_rate, steno_error *error);
+void steno_resampler_close(steno_resampler *resampler);
+
+/* Appends to `out`, with no delay: output sample n belongs to the time n / 16000. */
+steno_status steno_resampler_write(steno_resampler *resampler, const float *samples, size_t count,
+                                   steno_samples *out, steno_error *error);
+/* Appends what the filter holds back, so that the output lasts as long as the input. Writing may go on
+ * afterwards, on the same clock. */
+steno_status steno_resampler_drain(steno_resampler *resampler, steno_samples *out, steno_error *error);
+
+#endif

@@ -1,0 +1,33 @@
+/* Every compiler extension that steno uses, each behind a macro. */
+#ifndef STENO_BASE_COMPILER_H
+#define STENO_BASE_COMPILER_H
+
+#if defined(__MINGW32__)
+#define STENO_PRINTF(format_at, first_at) __attribute__((format(gnu_printf, format_at, first_at)))
+#elif defined(__GNUC__)
+#define STENO_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#else
+#define STENO_PRINTF(format_at, first_at)
+#endif
+
+#if defined(__GNUC__)
+#define STENO_ALWAYS_INLINE static inline __attribute__((always_inline))
+#define STENO_NEVER_INLINE __attribute__((noinline))
+/* Before a loop with a constant trip count, so that arrays of accumulators become registers. */
+#define STENO_UNROLL _Pragma("GCC unroll 16")
+#else
+#define STENO_ALWAYS_INLINE static __forceinline
+#define STENO_NEVER_INLINE __declspec(noinline)
+#define STENO_UNROLL
+#endif
+
+#define STENO_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define STENO_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define STENO_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define STENO_CLAMP(value, low, high) STENO_MIN(STENO_MAX(value, low), high)
+#define STENO_DIVIDE_UP(value, step) (((value) + (step)-1) / (step))
+#define STENO_ROUND_UP(value, step) (STENO_DIVIDE_UP(value, step) * (step))
+
+#define STENO_PI 3.14159265358979323846
+
+#endif

@@ -1,0 +1,17 @@
+/* What the processor offers. */
+#ifndef STENO_BASE_CPU_H
+#define STENO_BASE_CPU_H
+
+#include <stddef.h>
+
+enum steno_cpu_feature {
+    STENO_CPU_AVX2 = 1 << 0, /* with FMA and F16C */
+};
+
+/* Those that both the processor and the system support. */
+unsigned steno_cpu_features(void);
+/* The cores that this process may use, by its affinity and its cgroup's quota; at least 1. */
+int steno_cpu_usable_cores(void);
+void steno_cpu_name(char *name, size_t size);
+
+#endif

@@ -1,0 +1,41 @@
+#include "compute/backend.h"
+
+#include "base/error.h"
+
+int steno_matrix_source_outputs(const steno_matrix_source *source)
+{
+    int64_t outputs = 0;
+    for (size_t i = 0; i < STENO_COUNT(source->parts) && source->parts[i]; i++)
+        outputs += source->parts[i]->shape[0];
+    return (int)outputs;
+}
+
+int steno_matrix_source_inputs(const steno_matrix_source *source)
+{
+    const int64_t *shape = source->parts[0]->shape;
+    return (int)(shape[1] * shape[2] * shape[3]);
+}
+
+void steno_matrix_source_read(const steno_matrix_source *source, int row, float *out)
+{
+    const size_t inputs = (size_t)steno_matrix_source_inputs(source);
+    const steno_tensor *const *part = source->parts;
+    for (; row >= (*part)->shape[0]; part++)
+        row -= (int)(*part)->shape[0];
+    steno_tensor_read(*part, (size_t)row * inputs, inputs, out);
+}
+
+steno_status steno_backend_run(steno_backend *backend, steno_program *program, steno_counts counts,
+                               steno_error *error)
+{
+    backend->table->start(backend, program, counts);
+    for (bool done = false; !done;)
+        STENO_TRY(backend->table->advance(backend, program, &done, error));
+    return STENO_OK;
+}
+
+void steno_backend_close(steno_backend *backend)
+{
+    if (backend)
+        backend->table->close(backend);
+}

@@ -1,0 +1,32 @@
+/* What the `steno` program needs beyond `steno.h`. This header is not installed, and may change. */
+#ifndef STENO_ENGINE_TOOLS_H
+#define STENO_ENGINE_TOOLS_H
+
+#include "steno.h"
+
+#include <jansson.h>
+
+/* What a model file holds, without loading its weights: a new object with "family", "name", "format",
+ * "parameters", "bytes", "types" (tensor count by type), "languages" and "shape". */
+steno_status steno_tool_describe(json_t **description, const char *path, steno_error *error);
+
+/* Writes any model that steno reads as one GGUF file. `type` is "f16" or "q8_0". */
+steno_status steno_tool_convert(const char *from, const char *to, const char *type, steno_error *error);
+
+typedef struct steno_bench_request {
+    const char *path;  /* a model, or */
+    const char *shape; /* the name of a published one, which gets random weights */
+    const steno_model_options *options;
+    int batch; /* also time this many windows together; 0: do not */
+} steno_bench_request;
+
+/* Times each stage: a new object with "model", "device", "device_name", "precision", "threads", "load_ms",
+ * "features_ms", "encode_ms" and "step_ms" (by beam count); with a batch, "batch" holds "windows",
+ * "encode_ms" (per window) and "step_ms". Medians of wall times, after a warm-up. */
+steno_status steno_tool_bench(json_t **report, const steno_bench_request *request, steno_error *error);
+
+/* The library's text repair, for file names and other bytes that end up in JSON or on a terminal: a new
+ * valid UTF-8 string for `free`, or NULL. */
+char *steno_tool_valid_utf8(const char *bytes);
+
+#endif
