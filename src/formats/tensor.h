@@ -33,6 +33,8 @@ typedef struct steno_dtype_info {
 
 /* NULL for an id that is not listed above. */
 const steno_dtype_info *steno_dtype_describe(int id);
+/* The size of `count` elements, which are whole blocks. */
+size_t steno_dtype_bytes(steno_dtype type, size_t count);
 
 enum { STENO_MAX_RANK = 4 };
 

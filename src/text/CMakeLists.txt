@@ -1,0 +1,1 @@
+target_sources(steno_objects PRIVATE vocabulary.c)
