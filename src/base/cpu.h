@@ -13,5 +13,7 @@ unsigned steno_cpu_features(void);
 /* The cores that this process may use, by its affinity and its cgroup's quota; at least 1. */
 int steno_cpu_usable_cores(void);
 void steno_cpu_name(char *name, size_t size);
+/* Tells the core that this thread is spinning. */
+void steno_cpu_relax(void);
 
 #endif

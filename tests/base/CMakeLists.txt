@@ -1,0 +1,1 @@
+steno_add_test(pool test_pool.c)
