@@ -1,0 +1,1 @@
+target_sources(steno_objects PRIVATE fft.c filter_bank.c mel.c resampler.c)

@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "steno.h"
 
+enum { STENO_MIN_SAMPLE_RATE = 1000, STENO_MAX_SAMPLE_RATE = 768000 };
+
 typedef STENO_ARRAY(float) steno_samples;
 
 typedef struct steno_resampler steno_resampler;
