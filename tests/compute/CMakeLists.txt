@@ -1,2 +1,7 @@
+add_library(steno_conformance STATIC
+    conformance.c conformance_attention.c conformance_judge.c conformance_operands.c conformance_plans.c
+    conformance_rows.c conformance_select.c reference.c)
+target_link_libraries(steno_conformance PUBLIC steno_test_support)
+
 add_subdirectory(cpu)
 add_subdirectory(vulkan)

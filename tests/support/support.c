@@ -91,6 +91,14 @@ const char *support_temporary_path(const char *name)
     return join(temporary_folder, name);
 }
 
+void *support_allocate(size_t count, size_t item_size)
+{
+    void *items = calloc(count ? count : 1, item_size);
+    if (!items)
+        support_fail(__FILE__, __LINE__, "there is not enough memory");
+    return items;
+}
+
 void support_write_file(const char *path, const void *bytes, size_t size)
 {
     FILE *file;

@@ -40,6 +40,9 @@ const char *support_model_path(const char *name);
 /* A name in a folder of this program's own, which is removed when it ends. */
 const char *support_temporary_path(const char *name);
 
+/* Zeroed and never NULL; for `free`. */
+void *support_allocate(size_t count, size_t item_size);
+
 void support_write_file(const char *path, const void *bytes, size_t size);
 /* Any audio file as 16 kHz mono, by the `ffmpeg` program; for `free`. */
 float *support_read_audio(const char *path, size_t *count);
