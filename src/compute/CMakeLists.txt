@@ -1,4 +1,4 @@
-target_sources(steno_objects PRIVATE backend.c)
+target_sources(steno_objects PRIVATE backend.c plan.c)
 
 add_subdirectory(cpu)
 add_subdirectory(vulkan)
