@@ -9,6 +9,22 @@
 
 #include <cmocka.h>
 
+/* cmocka does not tell the analyser that a failed assertion never returns. */
+#ifdef __clang_analyzer__
+#undef assert_true
+#undef assert_false
+#undef assert_non_null
+#undef assert_int_equal
+#undef fail
+#undef skip
+#define assert_true(condition) ((condition) ? (void)0 : support_fail("", 0, ""))
+#define assert_false(condition) assert_true(!(condition))
+#define assert_non_null(pointer) assert_true((pointer) != NULL)
+#define assert_int_equal(a, b) assert_true((uintmax_t)(a) == (uintmax_t)(b))
+#define fail() assert_true(false)
+#define skip() assert_true(false)
+#endif
+
 /* Fails the test, with the error's sentence, unless `call` succeeds. `call` passes `&error` for it. */
 #define assert_ok(call)                                                                                      \
     do {                                                                                                     \
