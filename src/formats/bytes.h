@@ -72,4 +72,25 @@ static inline bool steno_cursor_sees(steno_cursor cursor, const char *text)
     return bytes && memcmp(bytes, text, strlen(text)) == 0;
 }
 
+/* Passes the characters of `text` if they come next. */
+static inline bool steno_cursor_skip(steno_cursor *cursor, const char *text)
+{
+    return steno_cursor_sees(*cursor, text) && steno_cursor_take(cursor, strlen(text));
+}
+
+/* The next `size` bytes as a cursor of their own, which is cut if there are not so many. */
+static inline steno_cursor steno_cursor_part(steno_cursor *cursor, uint64_t size)
+{
+    const uint8_t *bytes = steno_cursor_take(cursor, size);
+    return cursor->cut ? *cursor : (steno_cursor){.at = bytes, .left = (size_t)size};
+}
+
+/* Whether what is left is exactly `text`. */
+static inline bool steno_cursor_is(steno_cursor cursor, const char *text)
+{
+    return cursor.left == strlen(text) && steno_cursor_sees(cursor, text);
+}
+
+#define STENO_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 #endif

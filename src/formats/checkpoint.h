@@ -13,6 +13,7 @@ typedef enum steno_format_id {
     STENO_FORMAT_SAFETENSORS, /* a Hugging Face folder */
     STENO_FORMAT_GGUF,
     STENO_FORMAT_GGML, /* whisper.cpp's `.bin` */
+    STENO_FORMAT_ONNX, /* Silero's weights, and nothing else */
 } steno_format_id;
 
 /* All zeros is empty. Nothing changes after it is opened, so threads may share it. */
@@ -42,7 +43,7 @@ void steno_checkpoint_evict(const steno_checkpoint *checkpoint, const steno_tens
 /* For code that fills a checkpoint: sorts its tensors, and refuses a repeated name. */
 steno_status steno_checkpoint_seal(steno_checkpoint *checkpoint, steno_error *error);
 
-/* "safetensors", "gguf", "ggml". */
+/* "safetensors", "gguf", "ggml", "onnx". */
 const char *steno_format_name(steno_format_id format);
 
 #endif

@@ -1,0 +1,63 @@
+#include "formats/json_file.h"
+
+#include "formats/foreign.h"
+#include "formats/reader.h"
+
+/* Python's json module writes numbers that are not finite as bare words, which JSON does not have. */
+static void replace_python_words(steno_cursor text, steno_string *strict)
+{
+    bool in_string = false;
+    while (text.left > 0) {
+        if (!in_string && (steno_cursor_skip(&text, "NaN") || steno_cursor_skip(&text, "Infinity") ||
+                           steno_cursor_skip(&text, "-Infinity"))) {
+            steno_string_append(strict, "null", 4);
+            continue;
+        }
+        const size_t size = *text.at == '\\' && text.left > 1 ? 2 : 1;
+        in_string ^= *text.at == '"';
+        steno_string_append(strict, text.at, size);
+        steno_cursor_take(&text, size);
+    }
+}
+
+static steno_status parse(json_t **value, steno_cursor text, steno_error *error)
+{
+    const char *placeholder = steno_foreign_placeholder(text);
+    if (placeholder)
+        return STENO_FAIL(error, STENO_ERROR_FORMAT, "%s", placeholder);
+    if (steno_cursor_sees(text, "\xFF\xFE") || steno_cursor_sees(text, "\xFE\xFF"))
+        return STENO_FAIL(error, STENO_ERROR_FORMAT, "it is UTF-16 text; save it as UTF-8");
+    steno_cursor_skip(&text, STENO_BYTE_ORDER_MARK);
+    json_error_t fault;
+    *value = json_loadb((const char *)text.at, text.left, JSON_ALLOW_NUL, &fault);
+    if (!*value && json_error_code(&fault) == json_error_invalid_syntax) {
+        steno_string strict = {0};
+        replace_python_words(text, &strict);
+        if (!strict.failed)
+            *value = json_loadb(strict.items, strict.count, JSON_ALLOW_NUL, &fault);
+        steno_string_free(&strict);
+    }
+    if (*value)
+        return json_is_object(*value) ? STENO_OK : STENO_FAIL_DAMAGED(error, "it is not a JSON object");
+    if (json_error_code(&fault) == json_error_out_of_memory)
+        return STENO_FAIL_MEMORY(error);
+    if (json_error_code(&fault) == json_error_premature_end_of_input)
+        return STENO_FAIL_CUT(error);
+    return STENO_FAIL(error, STENO_ERROR_FORMAT,
+                      "it is not valid JSON at line %d, column %d; mend it or download it again", fault.line,
+                      fault.column);
+}
+
+steno_status steno_json_file_read(json_t **object, const char *path, steno_error *error)
+{
+    *object = NULL;
+    steno_mapping file;
+    STENO_TRY(steno_mapping_open(&file, path, error));
+    const steno_status status = parse(object, (steno_cursor){.at = file.bytes, .left = file.size}, error);
+    steno_mapping_close(&file);
+    if (status != STENO_OK) {
+        json_decref(*object);
+        *object = NULL;
+    }
+    return steno_reader_blame(status, path, error);
+}

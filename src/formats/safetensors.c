@@ -1,0 +1,85 @@
+/* A safetensors file: the size of a JSON header, the header, then the data that its offsets count from. */
+#include "formats/foreign.h"
+#include "formats/reader.h"
+
+enum { MAX_HEADER_SIZE = 100000000 }; /* the format's own limit */
+
+bool steno_is_safetensors(steno_cursor file)
+{
+    return steno_cursor_u64(&file) <= MAX_HEADER_SIZE && steno_cursor_sees(file, "{");
+}
+
+static steno_status find_type(steno_checkpoint *checkpoint, const char *tensor, const char *name,
+                              steno_dtype *type, steno_error *error)
+{
+    static const struct {
+        const char *name;
+        steno_dtype type;
+    } types[] = {
+        {"F32", STENO_F32}, {"F16", STENO_F16}, {"BF16", STENO_BF16}, {"I32", STENO_I32}, {"I64", STENO_I64}};
+    for (size_t i = 0; i < STENO_COUNT(types); i++) {
+        *type = types[i].type;
+        if (strcmp(name, types[i].name) == 0)
+            return STENO_OK;
+    }
+    const char *printable = steno_reader_name(checkpoint, name, strlen(name));
+    if (!printable)
+        return STENO_FAIL_MEMORY(error);
+    return STENO_FAIL(
+        error, STENO_ERROR_UNSUPPORTED,
+        "tensor '%s' has type %s, which steno does not read; use the model's F32, F16 or BF16 weights",
+        tensor, printable);
+}
+
+static steno_status read_tensor(steno_checkpoint *checkpoint, const char *name, json_t *record,
+                                steno_cursor data, steno_error *error)
+{
+    steno_tensor tensor = {.name = steno_reader_name(checkpoint, name, strlen(name))};
+    if (!tensor.name)
+        return STENO_FAIL_MEMORY(error);
+    const char *type_name;
+    json_t *shape;
+    json_int_t begin, end;
+    if (json_unpack(record, "{s:s, s:o, s:[II!]}", "dtype", &type_name, "shape", &shape, "data_offsets",
+                    &begin, &end) != 0 ||
+        !json_is_array(shape) || begin < 0 || end < begin)
+        return STENO_FAIL_DAMAGED(error, "tensor '%s' is not described properly", tensor.name);
+    uint64_t sizes[STENO_MAX_RANK];
+    for (size_t axis = 0; axis < STENO_MAX_RANK; axis++) {
+        const json_t *size = json_array_get(shape, axis);
+        sizes[axis] = json_is_integer(size) ? (uint64_t)json_integer_value(size) : UINT64_MAX;
+    }
+    steno_dtype type;
+    STENO_TRY(find_type(checkpoint, tensor.name, type_name, &type, error));
+    STENO_TRY(steno_reader_shape(&tensor, type, sizes, json_array_size(shape), error));
+    if ((uint64_t)(end - begin) != steno_tensor_bytes(&tensor))
+        return STENO_FAIL_DAMAGED(error, "the size of tensor '%s' does not fit its shape", tensor.name);
+    if ((uint64_t)end > data.left)
+        return STENO_FAIL_CUT(error);
+    tensor.data = data.at + begin;
+    return STENO_ARRAY_PUSH(&checkpoint->tensors, tensor) ? STENO_OK : STENO_FAIL_MEMORY(error);
+}
+
+steno_status steno_read_safetensors(steno_checkpoint *checkpoint, steno_cursor file, steno_error *error)
+{
+    if (!steno_is_safetensors(file)) {
+        const char *sentence = steno_foreign_file(file);
+        return STENO_FAIL(error, STENO_ERROR_FORMAT, "%s",
+                          sentence ? sentence : "it is not a safetensors file; download it again");
+    }
+    const uint64_t header_size = steno_cursor_u64(&file);
+    const steno_cursor text = steno_cursor_part(&file, header_size);
+    if (file.cut)
+        return STENO_FAIL_CUT(error);
+    json_t *header = json_loadb((const char *)text.at, text.left, JSON_REJECT_DUPLICATES, NULL);
+    if (!header)
+        return STENO_FAIL_DAMAGED(error, "its header is not valid JSON");
+    steno_status status = STENO_OK;
+    for (void *at = json_object_iter(header); at && status == STENO_OK;
+         at = json_object_iter_next(header, at))
+        if (strcmp(json_object_iter_key(at), "__metadata__") != 0)
+            status =
+                read_tensor(checkpoint, json_object_iter_key(at), json_object_iter_value(at), file, error);
+    json_decref(header);
+    return status;
+}
