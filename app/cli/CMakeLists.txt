@@ -1,1 +1,3 @@
-target_sources(steno_app PRIVATE quantity.c)
+target_sources(steno_app PRIVATE
+    batch.c bench.c destination.c hotwords.c inputs.c meter.c models.c option_table.c options.c posix.c
+    quantity.c queue.c recording.c results.c settings.c setup.c terminal.c transcribe.c)

@@ -1,0 +1,16 @@
+/* The commands. Each has been given as many operands as it takes, and gives the exit status. */
+#ifndef STENO_CLI_COMMANDS_H
+#define STENO_CLI_COMMANDS_H
+
+#include "cli/settings.h"
+
+int command_transcribe(cli_settings *settings);
+int command_bench(cli_settings *settings);
+
+int command_models_list(cli_settings *settings);
+int command_models_pull(cli_settings *settings);
+int command_models_remove(cli_settings *settings);
+int command_models_info(cli_settings *settings);
+int command_models_convert(cli_settings *settings);
+
+#endif

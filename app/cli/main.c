@@ -1,0 +1,150 @@
+/* The `steno` program: finding the command, and the help. */
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/platform.h"
+#include "cli/terminal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ANY_NUMBER SIZE_MAX
+
+typedef struct cli_command {
+    const char *name;                   /* all of its words */
+    const char *operands;               /* for the help */
+    size_t most_operands;               /* one that takes any needs at least one */
+    unsigned options;                   /* groups, beside the general one */
+    int (*run)(cli_settings *settings); /* NULL: it only holds other commands */
+    const char *summary;
+} cli_command;
+
+#define OPTIONS_LOADING (OPTIONS_MODEL | OPTIONS_OFFLINE | OPTIONS_BEAMS | OPTIONS_RUNTIME | OPTIONS_DEVICES)
+
+static const cli_command commands[] = {
+    {"steno", "COMMAND", 0, OPTIONS_DEVICES, NULL, "Local speech to text"},
+    {"steno transcribe", "FILE...", ANY_NUMBER,
+     OPTIONS_LOADING | OPTIONS_INPUT | OPTIONS_OUTPUT | OPTIONS_SUBTITLES | OPTIONS_DECODING,
+     command_transcribe, "Turn audio or video files, folders or '-' into text"},
+    {"steno models", "COMMAND", 0, 0, NULL, "Manage the cache of models, and model files"},
+    {"steno models list", "", 0, OPTIONS_JSON, command_models_list,
+     "List the models with short names, and those in the cache"},
+    {"steno models pull", "MODEL...", ANY_NUMBER, 0, command_models_pull,
+     "Download models into the cache, and print their paths"},
+    {"steno models remove", "MODEL...", ANY_NUMBER, 0, command_models_remove, "Delete models from the cache"},
+    {"steno models info", "MODEL", 1, OPTIONS_JSON, command_models_info,
+     "Show what a local or cached model holds"},
+    {"steno models convert", "MODEL", 1, OPTIONS_OFFLINE | OPTIONS_CONVERT, command_models_convert,
+     "Write a model as one smaller GGUF file"},
+    {"steno bench", "", 0, OPTIONS_LOADING | OPTIONS_BENCH | OPTIONS_JSON, command_bench,
+     "Time each stage of a model on this machine"},
+};
+
+/* The words that lead from `parent` to a command below it, or NULL. */
+static const char *words_below(const cli_command *parent, const cli_command *command)
+{
+    const size_t length = strlen(parent->name);
+    const bool below = strncmp(command->name, parent->name, length) == 0 && command->name[length] == ' ';
+    return below ? command->name + length + 1 : NULL;
+}
+
+static const cli_command *find_below(const cli_command *parent, const char *word)
+{
+    for (size_t i = 0; i < STENO_COUNT(commands); i++) {
+        const char *words = words_below(parent, &commands[i]);
+        if (words && strcmp(words, word) == 0)
+            return &commands[i];
+    }
+    return NULL;
+}
+
+static int print_help(const cli_command *command)
+{
+    steno_string help = {0};
+    steno_string_format(&help, "Usage: %s%s%s [OPTION]...\n%s.\n", command->name,
+                        *command->operands ? " " : "", command->operands, command->summary);
+    if (!command->run)
+        steno_string_format(&help, "\nCommands, each with its own --help:\n");
+    for (size_t i = 0; i < STENO_COUNT(commands); i++) {
+        const char *words = words_below(command, &commands[i]);
+        if (words && commands[i].run)
+            steno_string_format(&help, "  %-16s %s\n", words, commands[i].summary);
+    }
+    options_append_help(&help, command->options | OPTIONS_GENERAL);
+    return terminal_print(&help);
+}
+
+static int print_version(void)
+{
+    steno_string line = {0};
+    steno_string_format(&line, "steno %s\n", steno_version());
+    return terminal_print(&line);
+}
+
+static void append_device(void *user, const steno_device_info *device)
+{
+    steno_string_format(user, "%-9s ", device->id);
+    output_append_printable(user, device->name);
+    steno_string_format(user, "\n");
+}
+
+static int print_devices(void)
+{
+    steno_string list = {0};
+    steno_list_devices(append_device, &list);
+    return terminal_print(&list);
+}
+
+static bool check_operands(const cli_command *command, const text_list *operands)
+{
+    if (operands->count == 0 && *command->operands)
+        terminal_say(TERMINAL_ERROR, "name a %.*s; see '%s --help'", (int)strcspn(command->operands, "."),
+                     command->operands, command->name);
+    else if (operands->count > command->most_operands)
+        terminal_say(TERMINAL_ERROR, "'%s' is %s; see '%s --help'", operands->items[command->most_operands],
+                     command->run ? "one argument too many" : "not a command", command->name);
+    else
+        return true;
+    return false;
+}
+
+static int run(const cli_command *command, cli_settings *settings, int count, char **arguments)
+{
+    steno_error error;
+    if (options_parse(settings, command->options | OPTIONS_GENERAL, command->name, count, arguments,
+                      &error) != STENO_OK)
+        return terminal_refuse(&error);
+    terminal_set_verbosity(
+        settings->quiet ? TERMINAL_ERROR : (terminal_level)(TERMINAL_NOTE + STENO_MIN(settings->verbose, 2)));
+    if (settings->help)
+        return print_help(command);
+    if (settings->version)
+        return print_version();
+    if (settings->list_devices)
+        return print_devices();
+    return check_operands(command, &settings->operands) && command->run ? command->run(settings) : EXIT_USAGE;
+}
+
+int main(int count, char **arguments)
+{
+    platform_start();
+    terminal_start();
+    cli_settings settings;
+    settings_init(&settings);
+
+    const cli_command *command = &commands[0];
+    for (; count > 1 && !command->run; count--, arguments++) {
+        const cli_command *below = find_below(command, arguments[1]);
+        if (below)
+            command = below;
+        else if (strcmp(arguments[1], "help") == 0)
+            settings.help = true;
+        else
+            break;
+    }
+    /* A word that is no command is the mistake, not the options after it. */
+    if (!command->run && count > 1 && arguments[1][0] != '-')
+        count = 2;
+    const int exit_status = run(command, &settings, count, arguments);
+    settings_free(&settings);
+    return exit_status;
+}

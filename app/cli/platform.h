@@ -1,0 +1,33 @@
+/* What the program needs of the operating system beyond src/base: signals and the standard streams. */
+#ifndef STENO_CLI_PLATFORM_H
+#define STENO_CLI_PLATFORM_H
+
+#include "base/thread.h"
+
+#include <stdio.h>
+
+enum {
+    EXIT_USAGE = 2,
+    EXIT_INTERRUPTED = 130,
+};
+
+/* First thing in `main`. From then on Ctrl-C and a request to end only set `platform_interrupted`, unless
+ * they are repeated after a second; and a closed pipe is a failed write. */
+void platform_start(void);
+bool platform_interrupted(void);
+/* For work that cannot be cancelled and leaves nothing behind: an interrupt ends the process at once. */
+void platform_exit_on_interrupt(void);
+
+/* Waking a thread that has allowed it makes a read or write in which it is blocked fail with EINTR. */
+void platform_allow_waking(void);
+void platform_wake(steno_thread *thread);
+
+bool platform_is_terminal(FILE *stream);
+/* The width of the terminal on standard error; 0 if there is none that this process may redraw a line of. */
+int platform_terminal_columns(void);
+/* All of it, unbuffered; or false with errno set. */
+bool platform_write_stdout(const char *bytes, size_t size);
+/* The file that a symbolic link leads to, for `free`; NULL if `path` is no such link. */
+char *platform_link_target(const char *path);
+
+#endif

@@ -1,0 +1,17 @@
+/* From settings to a runtime and a model, with progress on the terminal. Ctrl-C cancels each step. */
+#ifndef STENO_CLI_SETUP_H
+#define STENO_CLI_SETUP_H
+
+#include "cli/settings.h"
+
+steno_status setup_runtime(steno_runtime **runtime, const cli_settings *settings, steno_error *error);
+/* Downloads the model if it must and may. `*path` is for `free`. */
+steno_status setup_model_path(char **path, const char *name, bool offline, steno_error *error);
+steno_model_options setup_model_options(const cli_settings *settings, steno_runtime *runtime);
+steno_status setup_model(steno_model **model, const char *name, const cli_settings *settings,
+                         steno_runtime *runtime, steno_error *error);
+/* Whether the model can do what `settings->stream` demands, so that it is said once and not for each input.
+ */
+steno_status setup_check_stream(steno_model *model, const cli_settings *settings, steno_error *error);
+
+#endif
