@@ -146,7 +146,7 @@ static void work(void *context)
 {
     batch_worker *worker = context;
     platform_allow_waking();
-    while (!is_stopped(worker) && queue_take(&worker->batch->queue, worker->slot)) {
+    while (queue_take(&worker->batch->queue, worker->slot)) {
         steno_error outcome;
         outcome.status = transcribe_input(worker, &outcome);
         results_finish(&worker->results, &outcome);

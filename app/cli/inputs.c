@@ -50,7 +50,7 @@ static void set_problem(input_list *inputs, cli_input *input, const steno_error 
 
 static void try_opening(input_list *inputs, cli_input *input, const media_options *options)
 {
-    media_reader *reader;
+    media_reader *reader = NULL;
     steno_error problem;
     if (input_open(&reader, input, options, &problem) == STENO_OK)
         media_close(reader);

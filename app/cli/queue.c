@@ -1,5 +1,6 @@
 #include "cli/queue.h"
 
+#include "cli/platform.h"
 #include "cli/quantity.h"
 
 #include <math.h>
@@ -49,7 +50,7 @@ static void unlock_changed(input_queue *queue)
 
 static bool has_more(const input_queue *queue)
 {
-    return !queue->stopped && queue->started < queue->inputs->count;
+    return !queue->stopped && !platform_interrupted() && queue->started < queue->inputs->count;
 }
 
 static bool has_room(const input_queue *queue)

@@ -35,7 +35,7 @@ typedef struct input_queue {
 size_t queue_init(input_queue *queue, const input_list *inputs, const steno_model *model, bool sequential);
 void queue_destroy(input_queue *queue);
 
-/* Waits for room and puts the next input into `slot`; false if there is none, or the queue was stopped. */
+/* Waits for room and puts the next input into `slot`; false if there is none, or after a stop or Ctrl-C. */
 bool queue_take(input_queue *queue, queue_slot *slot);
 void queue_report(input_queue *queue, queue_slot *slot, double position, double duration);
 /* Whether all earlier inputs have ended; with `wait` it is always true in the end. */
