@@ -18,7 +18,7 @@ typedef struct hub_sink {
 } hub_sink;
 
 /* `options` must outlive it. Close it after a failure too. */
-steno_status hub_http_open(hub_http **http, const hub_options *options, steno_error *error);
+steno_status hub_http_open(hub_http **opened, const hub_options *options, steno_error *error);
 void hub_http_close(hub_http *http);
 
 /* `target` is a path and query below the endpoint, without the first slash. */

@@ -58,11 +58,10 @@ static steno_status fetch(const hub_slot *slot, const char *model, const hub_opt
         return STENO_FAIL(error, STENO_ERROR_IO,
                           "no such file or folder: '%s' (for a repository of that name, put hf:// before it)",
                           model);
-    const steno_status status =
-        options->offline
-            ? STENO_FAIL(error, STENO_ERROR_IO,
-                         "steno was told to stay offline; run `steno models pull %s` first", model)
-            : hub_download(slot, model, options, error);
+    if (options->offline)
+        return STENO_FAIL(error, STENO_ERROR_IO, "'%s' is %s; `steno models pull %s` downloads it", model,
+                          could_be_path ? "neither a file nor in the cache" : "not in the cache", model);
+    const steno_status status = hub_download(slot, model, options, error);
     if (status == STENO_OK)
         return status;
     /* Until a download has begun, nothing says that a repository was meant. */
