@@ -1,0 +1,77 @@
+"""How each engine is started, and where its text is found."""
+
+import hashlib
+import json
+import shlex
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What is the same for all."""
+
+    threads: int
+    beam_size: int
+    language: str
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    command: list[str]  # the recordings follow it
+    read_texts: Callable[[str, list[Path]], list[str]]  # from its standard output and the recordings' paths
+
+
+def read_json_lines(output: str, _paths: list[Path]) -> list[str]:
+    return [json.loads(line)["text"] for line in output.split("\n") if line]
+
+
+def take_text_files(_output: str, paths: list[Path]) -> list[str]:
+    texts = []
+    for path in paths:
+        result = Path(f"{path}.txt")
+        texts.append(result.read_text(encoding="utf-8", errors="replace"))
+        result.unlink()
+    return texts
+
+
+def steno(program: Path, model: Path, flags: str, settings: Settings) -> Engine:
+    command = [str(program), "transcribe", "-m", str(model), "--device", "cpu", "-f", "json", "-q"]
+    command += ["-t", str(settings.threads), "--beam-size", str(settings.beam_size), "-l", settings.language]
+    return Engine(f"steno {flags}".strip(), command + shlex.split(flags), read_json_lines)
+
+
+def whisper_cpp(program: Path, model: Path, flags: str, settings: Settings) -> Engine:
+    command = [str(program), "-m", str(model), "--no-gpu", "--no-prints", "--output-txt"]
+    command += ["-t", str(settings.threads), "-bs", str(settings.beam_size), "-l", settings.language]
+    return Engine(f"whisper.cpp {model.stem} {flags}".strip(), command + shlex.split(flags), take_text_files)
+
+
+def faster_whisper(model: Path, mode: str, settings: Settings) -> Engine:
+    command = [sys.executable, str(Path(__file__).with_name("run_faster_whisper.py")), mode, str(model)]
+    command += [str(settings.threads), str(settings.beam_size), settings.language]
+    return Engine(f"faster-whisper int8 {mode}", command, read_json_lines)
+
+
+def convert_for_faster_whisper(model: Path, cache: Path) -> Path:
+    """The CTranslate2 copy of a Hugging Face folder, stored as int8 so that it loads at its fastest."""
+    model = model.resolve()
+    converted = cache / f"{model.name}-{hashlib.sha256(bytes(model)).hexdigest()[:8]}"
+    if converted.exists():
+        return converted
+    print(f"converting {model} into {converted}", file=sys.stderr)
+    cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache) as scratch:
+        unfinished = Path(scratch, "model")
+        command = [f"{sysconfig.get_path('scripts')}/ct2-transformers-converter", "--quantization", "int8"]
+        command += ["--model", str(model), "--output_dir", str(unfinished)]
+        command += ["--copy_files", "tokenizer.json", "preprocessor_config.json"]
+        subprocess.run(command, check=True, stdout=sys.stderr)
+        unfinished.rename(converted)
+    return converted
