@@ -1,0 +1,1 @@
+steno_add_test(quantity test_quantity.c)
