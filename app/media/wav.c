@@ -1,0 +1,291 @@
+/* Uncompressed WAV: RIFF, big-endian RIFX, and RF64 or BW64.
+ *
+ * Builds with FFmpeg use it too: FFmpeg stops at a data size that is too small, as a recorder that died
+ * leaves it, and makes noise of big-endian files and of 24 bits in 4 bytes. */
+#include "media/decoder.h"
+
+#include "base/error.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { WAV_PCM = 1, WAV_FLOAT = 3, WAV_A_LAW = 6, WAV_MU_LAW = 7, WAV_EXTENSIBLE = 0xFFFE };
+enum { CHUNK_HEADER = 8, BUFFER_SAMPLES = 8192 };
+
+typedef struct wav_decoder {
+    media_decoder base;
+    media_source *source;
+    bool is_big_endian;
+    int encoding;
+    int sample_size; /* bytes */
+    int shift;       /* brings an integer sample to the top of 64 bits */
+    uint32_t stated_rate;
+    uint64_t long_data_size; /* RF64's */
+    int64_t data_start;
+    int64_t data_end; /* as stated; INT64_MAX: the end of the input */
+    /* Bytes that were read to see what follows the stated end, and proved to be sound. */
+    size_t held;
+    uint8_t bytes[BUFFER_SAMPLES * sizeof(double)];
+    float samples[BUFFER_SAMPLES];
+} wav_decoder;
+
+static uint64_t number_at(const wav_decoder *wav, const uint8_t *bytes, int size)
+{
+    uint64_t number = 0;
+    for (int i = 0; i < size; i++)
+        number = number << 8 | bytes[wav->is_big_endian ? i : size - 1 - i];
+    return number;
+}
+
+static int64_t frame_size(const wav_decoder *wav)
+{
+    return (int64_t)wav->sample_size * wav->base.channels;
+}
+
+static bool is_chunk_name(const uint8_t *bytes)
+{
+    for (int i = 0; i < 4; i++)
+        if (bytes[i] < ' ' || bytes[i] > '~')
+            return false;
+    return true;
+}
+
+/* ---- Samples --------------------------------------------------------------------------------------- */
+
+/* G.711: a sign, three bits of exponent and four of mantissa, for 16-bit values. */
+static int expand_a_law(unsigned code)
+{
+    code ^= 0x55;
+    const unsigned exponent = code >> 4 & 7, mantissa = (code & 15) * 16 + 8;
+    const int magnitude = (int)(exponent ? (mantissa + 256) << (exponent - 1) : mantissa);
+    return code & 0x80 ? magnitude : -magnitude;
+}
+
+static int expand_mu_law(unsigned code)
+{
+    code ^= 0xFF;
+    const int magnitude = (int)(((code & 15) * 8 + 132) << (code >> 4 & 7)) - 132;
+    return code & 0x80 ? -magnitude : magnitude;
+}
+
+static float sample_at(const wav_decoder *wav, const uint8_t *bytes)
+{
+    const union {
+        uint64_t bits;
+        double real;
+    } wide = {number_at(wav, bytes, wav->sample_size)};
+    const union {
+        uint32_t bits;
+        float real;
+    } narrow = {(uint32_t)wide.bits};
+    switch (wav->encoding) {
+    case WAV_FLOAT:
+        return wav->sample_size == 4 ? narrow.real : (float)wide.real;
+    case WAV_A_LAW:
+        return (float)expand_a_law(bytes[0]) * 0x1p-15F;
+    case WAV_MU_LAW:
+        return (float)expand_mu_law(bytes[0]) * 0x1p-15F;
+    default:
+        if (wav->sample_size == 1)
+            return (float)(bytes[0] - 128) * 0x1p-7F;
+        return (float)(int64_t)(wide.bits << wav->shift) * 0x1p-63F;
+    }
+}
+
+/* ---- Where the sound ends -------------------------------------------------------------------------- */
+
+/* Whether `bytes`, from `position`, start a chunk or a tag. A name that sound
+ * spells by chance is told apart by the size after it. */
+static bool is_trailer(const wav_decoder *wav, const uint8_t *bytes, int64_t position)
+{
+    if (memcmp(bytes, "TAG", 3) == 0 || memcmp(bytes, "ID3", 3) == 0 || memcmp(bytes, "APETAGEX", 8) == 0)
+        return true;
+    const int64_t room = wav->source->size < 0 ? 1 << 26 : wav->source->size - position;
+    return is_chunk_name(bytes) &&
+           (memcmp(bytes, "LIST", 4) == 0 || (int64_t)number_at(wav, bytes + 4, 4) <= room);
+}
+
+/* At the stated end: if sound follows instead of a trailer, the size was wrong, and all the rest counts. */
+static void look_past_end(wav_decoder *wav)
+{
+    /* Data of an odd size should be followed by a byte of padding, and often is not. */
+    const size_t padding = (size_t)((wav->data_end - wav->data_start) & 1);
+    const size_t partial = (size_t)(wav->data_end - wav->source->position);
+    const size_t wanted = partial + padding + CHUNK_HEADER;
+    const uint8_t *after = wav->bytes + partial;
+    if (media_source_read(wav->source, wav->bytes, wanted) < wanted ||
+        is_trailer(wav, after, wav->data_end) || is_trailer(wav, after + padding, wav->data_end))
+        return;
+    wav->held = wanted;
+    wav->data_end = INT64_MAX;
+}
+
+static steno_status wav_next(media_decoder *decoder, bool skip, media_frame *frame, steno_error *error)
+{
+    wav_decoder *wav = (wav_decoder *)decoder;
+    media_source *source = wav->source;
+    if (source->position <= wav->data_end && wav->data_end - source->position < frame_size(wav))
+        look_past_end(wav);
+
+    const int64_t left = STENO_MAX(wav->data_end - source->position, 0) / frame_size(wav);
+    const size_t wanted = (size_t)(STENO_MIN(left, BUFFER_SAMPLES / decoder->channels) * frame_size(wav));
+    const size_t size = wav->held + media_source_read(source, wav->bytes + wav->held, wanted - wav->held);
+    wav->held = 0;
+
+    const size_t count = size / (size_t)frame_size(wav);
+    for (size_t i = 0; !skip && i < count * (size_t)decoder->channels; i++)
+        wav->samples[i] = sample_at(wav, wav->bytes + i * (size_t)wav->sample_size);
+    *frame = (media_frame){skip ? NULL : wav->samples, count, NAN, .is_end = count == 0};
+    return media_source_check(source, error);
+}
+
+static double wav_seek(media_decoder *decoder, double time)
+{
+    wav_decoder *wav = (wav_decoder *)decoder;
+    const int64_t size = STENO_MAX(STENO_MIN(wav->data_end, wav->source->size) - wav->data_start, 0);
+    const int64_t index = STENO_MIN((int64_t)(time * decoder->sample_rate), size / frame_size(wav));
+    if (!media_source_seek(wav->source, wav->data_start + index * frame_size(wav)))
+        return 0;
+    return (double)index / decoder->sample_rate;
+}
+
+static void wav_close(media_decoder *decoder)
+{
+    free(decoder);
+}
+
+/* ---- Header ---------------------------------------------------------------------------------------- */
+
+/* `chunk` is padded with zeros to the 40 bytes of the extensible layout. */
+static void parse_format(wav_decoder *wav, const uint8_t *chunk)
+{
+    const int channels = (int)number_at(wav, chunk + 2, 2);
+    const int block_size = (int)number_at(wav, chunk + 12, 2);
+    const int bits = (int)number_at(wav, chunk + 14, 2);
+    wav->encoding = (int)number_at(wav, chunk, 2);
+    wav->base.channels = channels;
+    wav->stated_rate = (uint32_t)number_at(wav, chunk + 4, 4);
+    wav->sample_size = STENO_DIVIDE_UP(bits, 8);
+    wav->shift = 64 - 8 * wav->sample_size;
+    /* ALSA's 24 bits in the low bytes of four. Any other block size is taken for a mistake. */
+    if (bits == 24 && block_size == 4 * channels)
+        wav->sample_size = 4;
+    if (wav->encoding != WAV_EXTENSIBLE)
+        return;
+    const unsigned mask = (unsigned)number_at(wav, chunk + 20, 4); /* left, right, centre... */
+    if (mask & 4)
+        wav->base.centre = (int)((mask & 1) + (mask >> 1 & 1));
+    wav->encoding = (int)(number_at(wav, chunk + 24, 4) & 0xFFFF);
+}
+
+static bool can_decode(const wav_decoder *wav)
+{
+    const int size = wav->sample_size;
+    return (wav->encoding == WAV_PCM && size >= 1 && size <= 8) ||
+           (wav->encoding == WAV_FLOAT && (size == 4 || size == 8)) ||
+           ((wav->encoding == WAV_A_LAW || wav->encoding == WAV_MU_LAW) && size == 1);
+}
+
+/* Reads up to the sound and gives its stated size; false if the input ends first. */
+static bool find_data(wav_decoder *wav, uint64_t *data_size)
+{
+    media_source *source = wav->source;
+    uint8_t header[CHUNK_HEADER];
+    bool is_odd = false;
+    while (media_source_read(source, header, sizeof header) == sizeof header) {
+        /* The padding after a chunk of odd size, unless its writer forgot it. */
+        if (is_odd && header[0] == 0) {
+            memmove(header, header + 1, sizeof header - 1);
+            media_source_read(source, header + sizeof header - 1, 1);
+        }
+        const uint64_t size = number_at(wav, header + 4, 4);
+        if (memcmp(header, "data", 4) == 0) {
+            *data_size = wav->long_data_size ? wav->long_data_size : size;
+            return true;
+        }
+        const int64_t end = source->position + (int64_t)size;
+        uint8_t chunk[40] = {0};
+        media_source_read(source, chunk, (size_t)STENO_MIN(size, sizeof chunk));
+        if (memcmp(header, "fmt ", 4) == 0)
+            parse_format(wav, chunk);
+        else if (memcmp(header, "ds64", 4) == 0)
+            wav->long_data_size = number_at(wav, chunk + 8, 8);
+        is_odd = size & 1;
+        if (!is_chunk_name(header) || !media_source_seek(source, end))
+            return false;
+    }
+    return false;
+}
+
+/* Programs that cannot go back to the header leave a size near 2 or 4 GiB there. */
+static bool is_placeholder(uint64_t size)
+{
+    return size > INT64_MAX / 2 || (size >= 0x7FFF0000 && size <= 0x80000000) ||
+           (size >= 0xFFFF0000 && size <= 0xFFFFFFFF);
+}
+
+static void set_extent(wav_decoder *wav, uint64_t size)
+{
+    media_source *source = wav->source;
+    const double bytes_per_second = (double)frame_size(wav) * wav->base.sample_rate;
+    wav->data_start = source->position;
+    wav->data_end = wav->data_start + (is_placeholder(size) ? 0 : (int64_t)size);
+    const int64_t stated = wav->data_end - wav->data_start;
+    wav->base.least_duration = (double)(stated - frame_size(wav)) / bytes_per_second;
+    wav->base.duration = stated > 0 ? (double)stated / bytes_per_second : NAN;
+    if (source->size < 0)
+        return;
+    if (media_source_seek(source, wav->data_end))
+        look_past_end(wav);
+    wav->held = 0;
+    wav->base.duration =
+        (double)(STENO_MIN(wav->data_end, source->size) - wav->data_start) / bytes_per_second;
+    media_source_seek(source, wav->data_start);
+}
+
+static steno_status read_header(wav_decoder *wav, bool *is_ours, steno_error *error)
+{
+    media_source *source = wav->source;
+    uint64_t size = 0;
+    const bool has_data = media_source_seek(source, 12) && find_data(wav, &size);
+    STENO_TRY(media_source_check(source, error));
+    if (!has_data)
+        return STENO_FAIL(error, STENO_ERROR_FORMAT,
+                          "'%s' is a WAV file that is cut off or damaged before "
+                          "its sound starts",
+                          source->name);
+    *is_ours = can_decode(wav);
+    if (!*is_ours && !media_source_seek(source, 0))
+        return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED,
+                          "'%s' is compressed WAV with too long a header for a pipe; give it as a file",
+                          source->name);
+    if (!*is_ours)
+        return STENO_OK;
+    STENO_TRY(media_check_shape(source, wav->stated_rate, wav->base.channels, error));
+    wav->base.sample_rate = (int)wav->stated_rate;
+    set_extent(wav, size);
+    if (source->options->track > 1)
+        return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "'%s' has no audio track %d, only track 1",
+                          source->name, source->options->track);
+    return STENO_OK;
+}
+
+steno_status media_wav_open(media_decoder **decoder, media_source *source, steno_error *error)
+{
+    if (!media_source_has(source, 8, "WAVE"))
+        return STENO_OK;
+    wav_decoder *wav = calloc(1, sizeof *wav);
+    if (!wav)
+        return STENO_FAIL_MEMORY(error);
+    wav->base = (media_decoder){.centre = -1, .next = wav_next, .seek = wav_seek, .close = wav_close};
+    wav->source = source;
+    wav->is_big_endian = media_source_has(source, 0, "RIFX");
+    bool is_ours = false;
+    const steno_status status = read_header(wav, &is_ours, error);
+    if (is_ours)
+        *decoder = &wav->base;
+    else
+        free(wav);
+    return status;
+}

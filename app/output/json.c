@@ -1,0 +1,178 @@
+#include "output/json.h"
+
+#include "output/printable.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Every function that makes a value gives NULL if memory ran out, and `json_pack` passes that on. */
+
+static void append_valid(steno_string *string, const char *text)
+{
+    steno_string_append(string, "", 0);
+    while (*text)
+        output_append_character(string, output_next_character(&text));
+}
+
+static json_t *make_string(const char *text)
+{
+    if (!text)
+        return json_null();
+    steno_string valid = {0};
+    append_valid(&valid, text);
+    json_t *value = valid.failed ? NULL : json_stringn_nocheck(valid.items, valid.count);
+    steno_string_free(&valid);
+    return value;
+}
+
+static json_t *make_rounded(double number, double steps)
+{
+    const double rounded = round(number * steps) / steps + 0.0; /* the sum drops the sign of a zero */
+    return isfinite(rounded) ? json_real(rounded) : json_null();
+}
+
+static json_t *make_time(double seconds)
+{
+    return make_rounded(seconds, 1e3);
+}
+
+static json_t *make_score(float score)
+{
+    return make_rounded(score, 1e6);
+}
+
+static json_t *with_member(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static json_t *with_item(json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+/* Takes the value. JSON_EMBED in `flags` leaves out an object's braces. */
+static void append_value(steno_string *out, json_t *value, size_t flags)
+{
+    char *dump = value ? json_dumps(value, flags | JSON_REAL_PRECISION(15)) : NULL;
+    out->failed = out->failed || !dump;
+    /* JSON allows more in a string than terminals and readers of lines do. */
+    for (const char *at = dump; at && *at;) {
+        const int32_t character = output_next_character(&at);
+        if (output_is_control(character))
+            steno_string_format(out, "\\u%04X", (unsigned)character);
+        else
+            output_append_character(out, character);
+    }
+    free(dump);
+    json_decref(value);
+}
+
+static const char *after_spaces(const char *text, bool skip)
+{
+    while (skip && *text == ' ')
+        text++;
+    return text;
+}
+
+static json_t *make_words(const steno_segment *segment, bool is_first)
+{
+    json_t *words = json_array();
+    for (size_t i = 0; i < segment->word_count; i++) {
+        const steno_word *word = &segment->words[i];
+        const char *text = after_spaces(word->text, is_first);
+        is_first = is_first && !*text;
+        words = with_item(words, json_pack("{so so so so}", "word", make_string(text), "start",
+                                           make_time(word->start), "end", make_time(word->end), "probability",
+                                           make_score(word->probability)));
+    }
+    return words;
+}
+
+void output_json_make_record(output_record *record, const output_options *options,
+                             const steno_segment *segment, bool is_first)
+{
+    const char *text = after_spaces(segment->text, is_first);
+    json_t *tokens = json_array();
+    for (size_t i = 0; i < segment->token_count; i++)
+        tokens = with_item(tokens, json_integer(segment->tokens[i]));
+    json_t *object = json_pack(
+        "{so so so so so so so}", "start", make_time(segment->start), "end", make_time(segment->end), "text",
+        make_string(text), "language", make_string(segment->language), "tokens", tokens, "avg_logprob",
+        make_score(segment->avg_logprob), "no_speech_prob", make_score(segment->no_speech_prob));
+    if (options->channels > 0)
+        object = with_member(object, "channel", json_integer(record->channel + 1));
+    if (options->word_times || segment->word_count > 0)
+        object = with_member(object, "words", make_words(segment, is_first));
+    append_value(&record->json, object, 0);
+    append_valid(&record->text, text);
+}
+
+void output_json_add_warning(output_json *json, int channel, const steno_warning *warning)
+{
+    json_t *object = json_pack("{so so so so}", "code", make_string(warning->code), "message",
+                               make_string(warning->message), "start", make_time(warning->start), "end",
+                               make_time(warning->end));
+    if (channel >= 0)
+        object = with_member(object, "channel", json_integer(channel + 1));
+    if (json->warnings.count > 0)
+        steno_string_format(&json->warnings, ", ");
+    append_value(&json->warnings, object, 0);
+}
+
+void output_json_append_header(steno_string *out, const output_options *options)
+{
+    steno_string_format(out, "{");
+    append_value(out,
+                 json_pack("{so so so}", "file", make_string(options->input), "model",
+                           make_string(options->model), "device", make_string(options->device)),
+                 JSON_EMBED);
+    steno_string_format(out, ", \"segments\": [");
+}
+
+void output_json_append_record(steno_string *out, output_json *json, const output_record *record,
+                               size_t number)
+{
+    steno_string_format(out, "%s%s", number > 1 ? ", " : "", record->json.items);
+    /* In any script, two speakers' words do not run together. */
+    const bool needs_space =
+        json->text.count > 0 && record->channel != json->last_channel && record->text.items[0] != ' ';
+    steno_string_format(&json->text, "%s%s", needs_space ? " " : "",
+                        after_spaces(record->text.items, json->text.count == 0));
+    json->last_channel = record->channel;
+}
+
+static json_t *make_failure(const steno_error *failure)
+{
+    return json_pack("{ss so}", "code", steno_status_name(failure->status), "message",
+                     make_string(failure->message));
+}
+
+void output_json_append_footer(steno_string *out, const output_json *json, const steno_progress *totals,
+                               const steno_error *failure)
+{
+    json_t *rest =
+        json_pack("{so so so so}", "language", make_string(totals->language), "duration",
+                  make_time(totals->duration), "speech_duration", make_time(totals->speech_duration), "text",
+                  make_string(json->text.count ? json->text.items : ""));
+    if (failure)
+        rest = with_member(rest, "error", make_failure(failure));
+    steno_string_format(out, "], \"warnings\": [%s], ", json->warnings.count ? json->warnings.items : "");
+    append_value(out, rest, JSON_EMBED);
+    steno_string_format(out, "}\n");
+    out->failed = out->failed || json->text.failed || json->warnings.failed;
+}
+
+void output_json_append_failure(steno_string *out, const output_options *options, const steno_error *failure)
+{
+    append_value(
+        out, json_pack("{so so}", "file", make_string(options->input), "error", make_failure(failure)), 0);
+    steno_string_format(out, "\n");
+}
