@@ -10,7 +10,7 @@
 
 /* Formats that hold their own sound. Playlists and scripts, which name other files, are not among them. */
 static const char readable_formats[] =
-    "aac,ac3,aiff,amr,amrnb,amrwb,ape,asf,au,avi,caf,dsf,dss,dts,dv,eac3,flac,flv,g722,g729,gsm,iff,ircam,"
+    "aac,ac3,aiff,amr,amrnb,amrwb,ape,asf,au,avi,caf,dsf,dss,dts,dv,eac3,flac,flv,gsm,iff,ircam,"
     "loas,matroska,mov,mp3,mpc,mpc8,mpeg,mpegts,mxf,nistsphere,nut,ogg,oma,qcp,rm,shn,sox,tak,truehd,tta,voc,"
     "w64,wav,wtv,wv,xwma";
 
@@ -55,8 +55,8 @@ static steno_status open_io(media_container *container, media_source *source, st
 static steno_status open_format(media_container *container, const media_source *source, steno_error *error)
 {
     const AVInputFormat *kind = NULL;
-    const int score = av_probe_input_buffer2(container->io, &kind, source->name, NULL, 0, 0);
-    if (score < 0)
+    /* Without the name: a wrong ending would outweigh the contents. */
+    if (av_probe_input_buffer2(container->io, &kind, "", NULL, 0, 0) < 0)
         return STENO_FAIL(error, STENO_ERROR_FORMAT, "'%s' is not an audio or video file", source->name);
     if (av_match_list(kind->name, readable_formats, ',') <= 0)
         return STENO_FAIL(error, STENO_ERROR_FORMAT,

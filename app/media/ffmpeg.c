@@ -21,9 +21,9 @@ typedef struct ffmpeg_decoder {
     bool has_packet, has_frame; /* read but not yet used */
     bool has_damage;            /* since the last frame */
     double origin;              /* the timestamp, in seconds, at which a player shows zero */
-    /* A bare stream of frames has only timestamps that FFmpeg made up, which go wrong if its rate changes.
-     * They are followed only while frames are skipped. */
-    bool is_bare, was_skipping;
+    /* A bare stream of frames has only timestamps that FFmpeg made up. They are followed only while frames
+     * are skipped. Bare AAC's go wrong when its rate changes, so it is always decoded. */
+    bool is_bare, can_skip, was_skipping;
     AVChannelLayout layout;
     SwrContext *converter;
     AVFrame *converter_input; /* its rate, layout and format, without samples */
@@ -168,7 +168,7 @@ static steno_status convert_frame(ffmpeg_decoder *ffmpeg, media_frame *frame, st
 static steno_status ffmpeg_next(media_decoder *decoder, bool skip, media_frame *frame, steno_error *error)
 {
     ffmpeg_decoder *ffmpeg = (ffmpeg_decoder *)decoder;
-    if (skip && !ffmpeg->has_frame && read_packet(ffmpeg)) {
+    if (skip && ffmpeg->can_skip && !ffmpeg->has_frame && read_packet(ffmpeg)) {
         *frame = hollow_frame(ffmpeg);
         ffmpeg->was_skipping = true;
         ffmpeg->has_damage = false;
@@ -208,7 +208,8 @@ static double ffmpeg_seek(media_decoder *decoder, double time)
     const media_container *container = &ffmpeg->container;
     const int64_t first = ffmpeg->frame->pts;
     const double timestamp = (time + ffmpeg->origin) / av_q2d(container->track->time_base);
-    if (ffmpeg->source->size < 0 || container->format->iformat->flags & AVFMT_TS_DISCONT ||
+    if (!ffmpeg->can_skip || ffmpeg->source->size < 0 ||
+        container->format->iformat->flags & AVFMT_TS_DISCONT ||
         !(time > time_of(ffmpeg, first) && fabs(timestamp) < 0x1p62))
         return 0;
     double reached = seek_packet(ffmpeg, (int64_t)timestamp);
@@ -267,6 +268,7 @@ static void set_clock(ffmpeg_decoder *ffmpeg)
     const media_container *container = &ffmpeg->container;
     const AVFormatContext *format = container->format;
     ffmpeg->is_bare = media_container_is(container, "aac,ac3,aiff,amr,au,dts,eac3,loas,mp3,w64,wav");
+    ffmpeg->can_skip = !media_container_is(container, "aac,loas");
 
     /* Players count from the start of the earliest stream. That may include the few milliseconds that a
      * decoder drops, or be rounded. */

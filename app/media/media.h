@@ -47,7 +47,7 @@ typedef struct media_block {
 steno_status media_open(media_reader **reader, const char *path, const media_options *options,
                         steno_error *error);
 /* From where a binary stream stands, such as standard input or a temporary file. It remains the caller's,
- * and need not be seekable. `name` is for sentences, and its ending is a hint at the format. */
+ * and need not be seekable. `name` is for sentences: the contents alone tell the format. */
 steno_status media_open_file(media_reader **reader, FILE *file, const char *name,
                              const media_options *options, steno_error *error);
 /* `bytes` must outlive the reader. */

@@ -4,8 +4,10 @@
 
 #include <math.h>
 
-/* The share of the past in a block's statistics: enough to bridge a pause in the speech. */
-static const double memory = 0.75;
+/* Polarity is decided for about this many seconds at a time, before they are mixed. */
+static const double step_length = 0.25;
+/* The share of the past in a step's statistics: more is steadier, and slower to follow a splice. */
+static const double memory = 0.4;
 /* A channel is turned over below this correlation, and back above zero. Unrelated channels stay within it. */
 static const double opposed = -0.2;
 /* Samples over which a turn is spread, so that it does not click. */
@@ -52,10 +54,14 @@ void media_mix(media_mixer *mixer, float *mix, const float *const *channels, siz
 {
     for (size_t i = 0; i < count; i++)
         mix[i] = channels[0][i];
-    for (int index = 1; index < mixer->channels; index++)
-        add_channel(mixer, index, mix, channels[index], count);
+    const size_t steps = (size_t)ceil((double)count / (step_length * mixer->sample_rate));
+    for (size_t step = 0; step < steps; step++) {
+        const size_t first = count * step / steps, end = count * (step + 1) / steps;
+        for (int index = 1; index < mixer->channels; index++)
+            add_channel(mixer, index, mix + first, channels[index] + first, end - first);
+        mixer->has_started = true;
+    }
     const float total = (float)(mixer->channels + (mixer->centre > 0 && mixer->centre < mixer->channels));
     for (size_t i = 0; i < count; i++)
         mix[i] /= total;
-    mixer->has_started = true;
 }

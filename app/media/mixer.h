@@ -11,7 +11,7 @@ typedef struct media_polarity {
 } media_polarity;
 
 typedef struct media_mixer {
-    int channels;
+    int sample_rate, channels;
     int centre; /* or -1 */
     bool has_started;
     media_polarity polarities[MEDIA_MAX_CHANNELS];

@@ -233,7 +233,7 @@ static steno_status start_reader(media_reader *reader, steno_error *error)
     const media_decoder *decoder = reader->decoder;
     reader->info.sample_rate = decoder->sample_rate;
     reader->info.channels = options->split_channels ? decoder->channels : 1;
-    reader->mixer = (media_mixer){.channels = decoder->channels, .centre = decoder->centre};
+    reader->mixer = (media_mixer){decoder->sample_rate, decoder->channels, .centre = decoder->centre};
     reader->planes = calloc((size_t)decoder->channels * MEDIA_MAX_BLOCK, sizeof *reader->planes);
     if (!reader->planes)
         return STENO_FAIL_MEMORY(error);

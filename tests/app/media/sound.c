@@ -73,9 +73,9 @@ sound sound_read(const char *name, sound_way way, media_options options)
 void sound_shell(const char *format, ...)
 {
     char command[2048];
-    const int length = snprintf(command, sizeof command,
-                                "ff() { ffmpeg -nostdin -v error -y \"$@\"; }; set -e; cd %s; ",
-                                support_temporary_path(""));
+    const int length =
+        snprintf(command, sizeof command, "ff() { ffmpeg -nostdin -v error -y \"$@\"; }; set -e; cd %s; ",
+                 support_temporary_path(""));
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(command + length, sizeof command - (size_t)length, format, arguments);

@@ -19,7 +19,8 @@ static void jitter_cuts_nothing(void **state)
     (void)state;
     media_timeline timeline = {.decoder = &decoder};
     for (int i = 0; i < 1000; i++)
-        assert_int_equal(place(&timeline, i % 7 == 6 ? NAN : 0.5 + 0.02 * i + 0.08 * sin(i)).start, 500 + FRAME * i);
+        assert_int_equal(place(&timeline, i % 7 == 6 ? NAN : 0.5 + 0.02 * i + 0.08 * sin(i)).start,
+                         500 + FRAME * i);
 }
 
 static void a_drifting_clock_is_followed(void **state)

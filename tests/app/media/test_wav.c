@@ -85,10 +85,14 @@ static steno_string make_wav(wav_recipe recipe)
         steno_string_format(&file, "%70001s%c", "", 0);
     }
     put_format(&file, &recipe);
-    put_chunk(&file, &recipe, "data", recipe.is_rf64 ? UINT32_MAX : recipe.has_wrong_size ? recipe.wrong_size : size);
+    put_chunk(&file, &recipe, "data",
+              recipe.is_rf64          ? UINT32_MAX
+              : recipe.has_wrong_size ? recipe.wrong_size
+                                      : size);
     for (int i = 0; i < recipe.count; i++)
         for (int channel = 0; channel < recipe.channels; channel++)
-            put_sample(&file, &recipe, recipe.sample ? recipe.sample(i, channel) : sound_signal((double)i / RATE));
+            put_sample(&file, &recipe,
+                       recipe.sample ? recipe.sample(i, channel) : sound_signal((double)i / RATE));
     if (recipe.has_extra_chunks) {
         steno_string_append(&file, "", size & 1);
         put_chunk(&file, &recipe, "id3 ", 400);
@@ -159,7 +163,8 @@ static void telephone_encodings_equal_ffmpegs(void **state)
     write_cut_wav((wav_recipe){.count = 65536, .sample = every_value}, SIZE_MAX);
     for (int i = 0; i < 2; i++) {
         sound_shell("ff -i a.wav -c pcm_%s law.wav; ff -i law.wav linear.wav", i ? "alaw" : "mulaw");
-        const sound law = sound_read("law.wav", AS_FILE, whole), linear = sound_read("linear.wav", AS_FILE, whole);
+        const sound law = sound_read("law.wav", AS_FILE, whole),
+                    linear = sound_read("linear.wav", AS_FILE, whole);
         assert_int_equal(law.count, 65536);
         assert_memory_equal(law.samples, linear.samples, law.count * sizeof(float));
     }
@@ -175,9 +180,12 @@ static void offset_and_duration_are_exact(void **state)
         assert_int_equal(part.count, 24000);
         assert_memory_equal(part.samples, all.samples + 80001, part.count * sizeof(float));
         assert_true(part.info.start_time == 80001.0 / RATE && part.info.duration == 1.5);
-        assert_int_equal(sound_read("a.wav", way, (media_options){.offset = 7, .duration = INFINITY}).count, RATE);
-        assert_fails(sound_try(&part, "a.wav", way, (media_options){.offset = 8}, &error), STENO_ERROR_ARGUMENT, "past the end");
-        assert_fails(sound_try(&part, "a.wav", way, (media_options){.offset = 1e300}, &error), STENO_ERROR_ARGUMENT, "past the end");
+        assert_int_equal(sound_read("a.wav", way, (media_options){.offset = 7, .duration = INFINITY}).count,
+                         RATE);
+        assert_fails(sound_try(&part, "a.wav", way, (media_options){.offset = 8}, &error),
+                     STENO_ERROR_ARGUMENT, "past the end");
+        assert_fails(sound_try(&part, "a.wav", way, (media_options){.offset = 1e300}, &error),
+                     STENO_ERROR_ARGUMENT, "past the end");
     }
 }
 
@@ -206,12 +214,14 @@ static void wiring_does_not_cancel_the_sound(void **state)
     (void)state;
     sound read = read_wav((wav_recipe){.channels = 2, .sample = right_only}, AS_FILE, whole);
     assert_true(sound_error(&read, 0, 3, 0, 0.5) < 1e-4);
-    read = read_wav((wav_recipe){.channels = 6, .is_extensible = true, .sample = centre_only}, AS_FILE, whole);
+    read =
+        read_wav((wav_recipe){.channels = 6, .is_extensible = true, .sample = centre_only}, AS_FILE, whole);
     assert_true(sound_error(&read, 0, 3, 0, 2.0 / 7) < 1e-4);
     read = read_wav((wav_recipe){.channels = 2, .sample = opposed_with_offset}, AS_FILE, whole);
     assert_true(sound_error(&read, 0, 3, 0, 1) < 1e-4);
     /* Recordings that were joined. */
-    read = read_wav((wav_recipe){.channels = 2, .count = 24 * RATE, .sample = opposed_for_a_while}, AS_FILE, whole);
+    read = read_wav((wav_recipe){.channels = 2, .count = 24 * RATE, .sample = opposed_for_a_while}, AS_FILE,
+                    whole);
     for (int part = 0; part < 3; part++)
         assert_true(sound_error(&read, 8 * part + 0.3, 8 * part + 7.7, 0, 1) < 1e-4);
 }
@@ -277,16 +287,20 @@ static void bad_input_gets_a_sentence(void **state)
     } cuts[] = {{0, "is empty"}, {3, "not a WAV file"}, {30, "before its sound"}, {44, "before its sound"}};
     for (size_t i = 0; i < STENO_COUNT(cuts) * SOUND_WAYS; i++) {
         write_cut_wav((wav_recipe){0}, cuts[i / SOUND_WAYS].size);
-        assert_fails(sound_try(&read, "a.wav", i % SOUND_WAYS, whole, &error), STENO_ERROR_FORMAT, cuts[i / SOUND_WAYS].words);
+        assert_fails(sound_try(&read, "a.wav", i % SOUND_WAYS, whole, &error), STENO_ERROR_FORMAT,
+                     cuts[i / SOUND_WAYS].words);
     }
     write_cut_wav((wav_recipe){.rate = 999}, 100);
     assert_fails(sound_try(&read, "a.wav", AS_FILE, whole, &error), STENO_ERROR_UNSUPPORTED, "999 Hz");
     write_cut_wav((wav_recipe){.channels = 65, .count = 1}, SIZE_MAX);
     assert_fails(sound_try(&read, "a.wav", AS_FILE, whole, &error), STENO_ERROR_UNSUPPORTED, "65 channels");
     write_cut_wav((wav_recipe){0}, SIZE_MAX);
-    assert_fails(sound_try(&read, "a.wav", AS_FILE, (media_options){.track = 2}, &error), STENO_ERROR_ARGUMENT, "only track 1");
-    assert_fails(sound_try(&read, "a.wav", AS_FILE, (media_options){.offset = NAN}, &error), STENO_ERROR_ARGUMENT, "negative");
-    assert_fails(sound_try(&read, "a.wav", AS_PIPE, (media_options){.is_cancelled = always}, &error), STENO_ERROR_CANCELLED, "cancelled");
+    assert_fails(sound_try(&read, "a.wav", AS_FILE, (media_options){.track = 2}, &error),
+                 STENO_ERROR_ARGUMENT, "only track 1");
+    assert_fails(sound_try(&read, "a.wav", AS_FILE, (media_options){.offset = NAN}, &error),
+                 STENO_ERROR_ARGUMENT, "negative");
+    assert_fails(sound_try(&read, "a.wav", AS_PIPE, (media_options){.is_cancelled = always}, &error),
+                 STENO_ERROR_CANCELLED, "cancelled");
 }
 
 static void other_formats_are_refused_by_name(void **state)
@@ -294,11 +308,13 @@ static void other_formats_are_refused_by_name(void **state)
     (void)state;
     write_cut_wav((wav_recipe){.count = 2000}, SIZE_MAX);
     sound_shell("ff -i a.wav b.flac b.m4a b.aac b.webm -id3v2_version 0 b.mp3 -c adpcm_ms b.wav");
-    const char *const kinds[][2] = {{"b.flac", "is FLAC"}, {"b.m4a", "is MP4"}, {"b.aac", "is AAC"},
-                                    {"b.webm", "is WebM"}, {"b.mp3", "is MP3"}, {"b.wav", "is compressed WAV"}};
+    const char *const kinds[][2] = {{"b.flac", "is FLAC"}, {"b.m4a", "is MP4"},
+                                    {"b.aac", "is AAC"},   {"b.webm", "is WebM"},
+                                    {"b.mp3", "is MP3"},   {"b.wav", "is compressed WAV"}};
     sound read;
     for (size_t i = 0; i < STENO_COUNT(kinds); i++)
-        assert_fails(sound_try(&read, kinds[i][0], AS_FILE, whole, &error), STENO_ERROR_UNSUPPORTED, kinds[i][1]);
+        assert_fails(sound_try(&read, kinds[i][0], AS_FILE, whole, &error), STENO_ERROR_UNSUPPORTED,
+                     kinds[i][1]);
 }
 
 static void spoilt_headers_are_survived(void **state)
@@ -306,7 +322,8 @@ static void spoilt_headers_are_survived(void **state)
     (void)state;
     steno_random random = {.seed = 1};
     for (int round = 0; round < 1000; round++) {
-        steno_string file = make_wav((wav_recipe){.channels = 2, .count = 50, .is_rf64 = round & 1, .is_extensible = round & 2});
+        steno_string file = make_wav(
+            (wav_recipe){.channels = 2, .count = 50, .is_rf64 = round & 1, .is_extensible = round & 2});
         for (int i = 0; i < 2; i++)
             file.items[steno_random_int(&random, 12, 100)] = (char)steno_random_next(&random);
         const media_options options = {.offset = round % 5 ? 0 : 3};
@@ -327,7 +344,8 @@ static void endings_tell_recordings(void **state)
 {
     (void)state;
     assert_true(media_has_known_ending("a/b.c.MP3") && media_has_known_ending("x.webm"));
-    const char *const others[] = {"mp3", "a.mp3/b", "a.srt", "a.", "a.mp", "a/._b.mp3", "a.au ts", "a.m3u8", "a.mp3.partial"};
+    const char *const others[] = {"mp3",       "a.mp3/b", "a.srt",  "a.",           "a.mp",
+                                  "a/._b.mp3", "a.au ts", "a.m3u8", "a.mp3.partial"};
     for (size_t i = 0; i < STENO_COUNT(others); i++)
         assert_false(media_has_known_ending(others[i]));
 }
