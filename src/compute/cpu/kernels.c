@@ -1,0 +1,14 @@
+#include "compute/cpu/kernels.h"
+
+void steno_cpu_kernels_init(steno_cpu_kernels *kernels, unsigned features)
+{
+    *kernels = (steno_cpu_kernels){.isa = "plain C"};
+    steno_cpu_float_init(kernels);
+    steno_cpu_integer_init(kernels);
+    steno_cpu_rows_init(kernels);
+#ifdef STENO_X86
+    steno_cpu_x86_init(kernels, features);
+#else
+    (void)features;
+#endif
+}

@@ -1,0 +1,144 @@
+/* What the AVX2 kernels share. */
+#ifndef STENO_COMPUTE_CPU_X86_AVX2_H
+#define STENO_COMPUTE_CPU_X86_AVX2_H
+
+#ifndef __AVX2__
+#error "compile this file for AVX2, FMA and F16C"
+#endif
+
+#include "compute/cpu/layouts.h"
+#include "compute/cpu/x86/x86.h"
+
+#include <immintrin.h>
+
+/* Makes the compiler have a vector in a register at this point. Left alone, it regroups integer sums until
+ * they spill, which halves a product's speed. */
+#ifdef __GNUC__
+#define STENO_PIN(vector) __asm__ volatile("" : "+x"(vector))
+#else
+#define STENO_PIN(vector) (void)(vector)
+#endif
+
+/* A tile of 6 rows and 16 columns fills 12 of the 16 registers with sums. */
+enum { LANES = 8, TILE_ROWS = 6, COLUMNS = STENO_PANEL_COLUMNS };
+
+#define LOG2_E 1.44269504F
+
+/* Calls `kernel(tile, rows, ...)` with `rows` a constant, so that each height gets its own registers. */
+#define FOR_TILE_HEIGHT(kernel, tile)                                                                        \
+    switch ((tile)->rows) {                                                                                  \
+    case 1:                                                                                                  \
+        kernel(tile, 1);                                                                                     \
+        break;                                                                                               \
+    case 2:                                                                                                  \
+        kernel(tile, 2);                                                                                     \
+        break;                                                                                               \
+    case 3:                                                                                                  \
+        kernel(tile, 3);                                                                                     \
+        break;                                                                                               \
+    case 4:                                                                                                  \
+        kernel(tile, 4);                                                                                     \
+        break;                                                                                               \
+    case 5:                                                                                                  \
+        kernel(tile, 5);                                                                                     \
+        break;                                                                                               \
+    default:                                                                                                 \
+        kernel(tile, TILE_ROWS);                                                                             \
+    }
+
+STENO_ALWAYS_INLINE void fetch_ahead(const char **ahead, size_t step)
+{
+    _mm_prefetch(*ahead, _MM_HINT_T1);
+    *ahead += step;
+}
+
+STENO_ALWAYS_INLINE __m256 splat(float value)
+{
+    return _mm256_set1_ps(value);
+}
+
+STENO_ALWAYS_INLINE __m256 magnitude(__m256 x)
+{
+    return _mm256_andnot_ps(splat(-0.0F), x);
+}
+
+/* Eight elements of an f32 or f16 row, from element `at`. */
+STENO_ALWAYS_INLINE __m256 load_as(const void *row, size_t at, steno_dtype type)
+{
+    return type == STENO_F16 ? _mm256_cvtph_ps(_mm_loadu_si128((const void *)((const uint16_t *)row + at)))
+                             : _mm256_loadu_ps((const float *)row + at);
+}
+
+STENO_ALWAYS_INLINE void store_as(void *row, size_t at, steno_dtype type, __m256 x)
+{
+    if (type == STENO_F16)
+        _mm_storeu_si128((void *)((uint16_t *)row + at), _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+    else
+        _mm256_storeu_ps((float *)row + at, x);
+}
+
+STENO_ALWAYS_INLINE float sum_of_lanes(__m256 x)
+{
+    __m128 half = _mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+    half = _mm_add_ps(half, _mm_movehl_ps(half, half));
+    return _mm_cvtss_f32(_mm_add_ss(half, _mm_movehdup_ps(half)));
+}
+
+STENO_ALWAYS_INLINE float peak_of_lanes(__m256 x)
+{
+    __m128 half = _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+    half = _mm_max_ps(half, _mm_movehl_ps(half, half));
+    return _mm_cvtss_f32(_mm_max_ss(half, _mm_movehdup_ps(half)));
+}
+
+/* `count` is a multiple of 16. */
+STENO_ALWAYS_INLINE float peak_of(const float *values, int count)
+{
+    __m256 low = splat(-INFINITY), high = low;
+    for (int i = 0; i < count; i += 2 * LANES) {
+        low = _mm256_max_ps(low, _mm256_loadu_ps(values + i));
+        high = _mm256_max_ps(high, _mm256_loadu_ps(values + i + LANES));
+    }
+    return peak_of_lanes(_mm256_max_ps(low, high));
+}
+
+/* The coefficients start with the constant. */
+STENO_ALWAYS_INLINE __m256 polynomial(__m256 x, const float *coefficients, int count)
+{
+    __m256 sum = splat(coefficients[count - 1]);
+    STENO_UNROLL
+    for (int i = count - 2; i >= 0; i--)
+        sum = _mm256_fmadd_ps(sum, x, splat(coefficients[i]));
+    return sum;
+}
+
+/* 2^x for |x| < 126, given a polynomial for |x| <= 1/2. */
+STENO_ALWAYS_INLINE __m256 exp2_by(__m256 x, const float *coefficients, int count)
+{
+    const __m256 shift = splat(0x1.8p23F + 127); /* leaves round(x), biased, in the lowest bits */
+    const __m256 whole = _mm256_add_ps(x, shift);
+    const __m256 fraction = _mm256_sub_ps(x, _mm256_sub_ps(whole, shift));
+    const __m256 power = _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(whole), 23));
+    return _mm256_mul_ps(polynomial(fraction, coefficients, count), power);
+}
+
+/* A minimax fit, within 1e-7 of the result. */
+STENO_ALWAYS_INLINE __m256 exp2_exact(__m256 x)
+{
+    static const float fit[] = {1, 0.693147004F, 0.240222424F, 0.0555073358F, 0.00967152044F, 0.00132647494F};
+    return exp2_by(x, fit, STENO_COUNT(fit));
+}
+
+/* Keeps a power of two in range, and far enough from subnormal numbers that its products are too. */
+STENO_ALWAYS_INLINE __m256 floor_exponent(__m256 x)
+{
+    return _mm256_max_ps(splat(-80), x); /* in this order a NaN survives */
+}
+
+/* The base-2 exponent of exp(scale * (x - peak)). */
+STENO_ALWAYS_INLINE __m256 exponent_below(__m256 x, float peak, float scale)
+{
+    return floor_exponent(_mm256_mul_ps(_mm256_sub_ps(x, splat(peak)), splat(scale * LOG2_E)));
+}
+
+#endif

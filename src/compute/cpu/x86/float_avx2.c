@@ -1,0 +1,137 @@
+/* Products in float arithmetic. */
+#include "compute/cpu/x86/avx2.h"
+
+STENO_ALWAYS_INLINE void transpose(__m256 x[LANES])
+{
+    __m256 pairs[LANES], quads[LANES];
+    STENO_UNROLL
+    for (int i = 0; i < LANES; i += 2) {
+        pairs[i] = _mm256_unpacklo_ps(x[i], x[i + 1]);
+        pairs[i + 1] = _mm256_unpackhi_ps(x[i], x[i + 1]);
+    }
+    STENO_UNROLL
+    for (int i = 0; i < LANES; i += 2) {
+        const int from = i / 4 * 4 + i / 2 % 2;
+        quads[i] = _mm256_shuffle_ps(pairs[from], pairs[from + 2], 0x44);
+        quads[i + 1] = _mm256_shuffle_ps(pairs[from], pairs[from + 2], 0xEE);
+    }
+    STENO_UNROLL
+    for (int i = 0; i < 4; i++) {
+        x[i] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x20);
+        x[i + 4] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x31);
+    }
+}
+
+STENO_ALWAYS_INLINE void pack_rows(const float *rows, size_t depth, steno_dtype type, char *panel)
+{
+    for (size_t k = 0; k < depth; k += LANES)
+        for (size_t column = 0; column < COLUMNS; column += LANES) {
+            __m256 square[LANES];
+            STENO_UNROLL
+            for (size_t i = 0; i < LANES; i++)
+                square[i] = _mm256_loadu_ps(rows + (column + i) * depth + k);
+            transpose(square);
+            STENO_UNROLL
+            for (size_t i = 0; i < LANES; i++)
+                store_as(panel, (k + i) * COLUMNS + column, type, square[i]);
+        }
+}
+
+static void pack_rows_f32_avx2(float *rows, int depth, char *panel)
+{
+    pack_rows(rows, (size_t)depth, STENO_F32, panel);
+}
+
+static void pack_rows_f16_avx2(float *rows, int depth, char *panel)
+{
+    pack_rows(rows, (size_t)depth, STENO_F16, panel);
+}
+
+static void pack_columns_f16_avx2(const float *rows, size_t stride, int depth, char *panel)
+{
+    for (size_t k = 0; k < (size_t)depth; k++)
+        for (size_t column = 0; column < COLUMNS; column += LANES)
+            store_as(panel, k * COLUMNS + column, STENO_F16, _mm256_loadu_ps(rows + k * stride + column));
+}
+
+static steno_cpu_softmax pack_softmax_f32_avx2(const float *sums, int depth, float scale, char *input)
+{
+    const float peak = peak_of(sums, depth);
+    __m256 total = _mm256_setzero_ps();
+    for (int k = 0; k < depth; k += LANES) {
+        const __m256 weights = exp2_exact(exponent_below(_mm256_loadu_ps(sums + k), peak, scale));
+        _mm256_storeu_ps((float *)input + k, weights);
+        total = _mm256_add_ps(total, weights);
+    }
+    return (steno_cpu_softmax){peak * scale, sum_of_lanes(total)};
+}
+
+STENO_ALWAYS_INLINE void multiply(const steno_cpu_tile *tile, size_t rows, steno_dtype type)
+{
+    const size_t line_depth = type == STENO_F16 ? 2 : 1, stride = tile->input_stride / sizeof(float);
+    const size_t ahead_step = tile->ahead_step;
+    const char *weights = tile->panels, *ahead = tile->ahead;
+    for (size_t panel = 0; panel < (size_t)tile->panel_count; panel++) {
+        __m256 sums[TILE_ROWS][2];
+        STENO_UNROLL
+        for (size_t row = 0; row < rows; row++)
+            sums[row][0] = sums[row][1] = _mm256_setzero_ps();
+        const float *input = (const float *)tile->inputs, *end = input + tile->depth;
+        for (; input < end; input += line_depth, weights += STENO_CPU_LINE) {
+            fetch_ahead(&ahead, ahead_step);
+            STENO_UNROLL
+            for (size_t k = 0; k < line_depth; k++) {
+                const __m256 left = load_as(weights, k * COLUMNS, type);
+                const __m256 right = load_as(weights, k * COLUMNS + LANES, type);
+                STENO_UNROLL
+                for (size_t row = 0; row < rows; row++) {
+                    const __m256 x = splat(input[row * stride + k]);
+                    sums[row][0] = _mm256_fmadd_ps(x, left, sums[row][0]);
+                    sums[row][1] = _mm256_fmadd_ps(x, right, sums[row][1]);
+                    STENO_PIN(sums[row][0]);
+                    STENO_PIN(sums[row][1]);
+                }
+            }
+        }
+        float *out = tile->sums + panel * COLUMNS;
+        STENO_UNROLL
+        for (size_t row = 0; row < rows; row++, out += tile->sum_stride) {
+            _mm256_storeu_ps(out, sums[row][0]);
+            _mm256_storeu_ps(out + LANES, sums[row][1]);
+        }
+    }
+}
+
+STENO_ALWAYS_INLINE void multiply_f32(const steno_cpu_tile *tile, size_t rows)
+{
+    multiply(tile, rows, STENO_F32);
+}
+
+STENO_ALWAYS_INLINE void multiply_f16(const steno_cpu_tile *tile, size_t rows)
+{
+    multiply(tile, rows, STENO_F16);
+}
+
+static void multiply_f32_avx2(const steno_cpu_tile *tile)
+{
+    FOR_TILE_HEIGHT(multiply_f32, tile)
+}
+
+static void multiply_f16_avx2(const steno_cpu_tile *tile)
+{
+    FOR_TILE_HEIGHT(multiply_f16, tile)
+}
+
+void steno_cpu_float_init_avx2(steno_cpu_kernels *kernels)
+{
+    kernels->f32.tile_rows = TILE_ROWS;
+    kernels->f32.pack_rows = pack_rows_f32_avx2;
+    kernels->f32.pack_softmax = pack_softmax_f32_avx2;
+    kernels->f32.multiply = multiply_f32_avx2;
+
+    kernels->f16.tile_rows = TILE_ROWS;
+    kernels->f16.pack_rows = pack_rows_f16_avx2;
+    kernels->f16.pack_columns = pack_columns_f16_avx2;
+    kernels->f16.pack_softmax = pack_softmax_f32_avx2;
+    kernels->f16.multiply = multiply_f16_avx2;
+}

@@ -1,0 +1,303 @@
+/* Kernels over single rows. */
+#include "compute/cpu/x86/avx2.h"
+
+#include "base/half.h"
+
+/* Set in the first `count` lanes. */
+STENO_ALWAYS_INLINE __m256i first_lanes(int count)
+{
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+
+/* Up to eight floats, and zeros for the rest. */
+STENO_ALWAYS_INLINE __m256 load_some(const float *values, int count)
+{
+    return count >= LANES ? _mm256_loadu_ps(values) : _mm256_maskload_ps(values, first_lanes(count));
+}
+
+STENO_ALWAYS_INLINE void store_some(float *values, int count, __m256 x)
+{
+    if (count >= LANES)
+        _mm256_storeu_ps(values, x);
+    else
+        _mm256_maskstore_ps(values, first_lanes(count), x);
+}
+
+static void load_f16_avx2(const void *row, int count, float *out)
+{
+    int i = 0;
+    for (; i + LANES <= count; i += LANES)
+        _mm256_storeu_ps(out + i, load_as(row, (size_t)i, STENO_F16));
+    for (; i < count; i++)
+        out[i] = steno_f16_to_f32(((const uint16_t *)row)[i]);
+}
+
+static void store_f16_avx2(const float *values, int count, void *row)
+{
+    int i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store_as(row, (size_t)i, STENO_F16, _mm256_loadu_ps(values + i));
+    for (; i < count; i++)
+        ((uint16_t *)row)[i] = steno_f32_to_f16(values[i]);
+}
+
+/* ---- Attention over unpacked rows ------------------------------------------------------------------ */
+
+/* Four rows at a time share the loads of the query and the sums across lanes. */
+STENO_ALWAYS_INLINE void dot(const float *query, const steno_cpu_rows *rows, int count, int size,
+                             steno_dtype type, float *out)
+{
+    for (int first = 0; first < count; first += 4) {
+        const char *row[4];
+        __m256 sums[4];
+        STENO_UNROLL
+        for (int i = 0; i < 4; i++) {
+            row[i] = steno_cpu_row(rows, STENO_MIN(first + i, count - 1));
+            sums[i] = _mm256_setzero_ps();
+        }
+        for (size_t at = 0; at < (size_t)size; at += LANES) {
+            const __m256 x = _mm256_loadu_ps(query + at);
+            STENO_UNROLL
+            for (int i = 0; i < 4; i++)
+                sums[i] = _mm256_fmadd_ps(x, load_as(row[i], at, type), sums[i]);
+        }
+        const __m256 halves =
+            _mm256_hadd_ps(_mm256_hadd_ps(sums[0], sums[1]), _mm256_hadd_ps(sums[2], sums[3]));
+        const __m128 four = _mm_add_ps(_mm256_castps256_ps128(halves), _mm256_extractf128_ps(halves, 1));
+        if (count - first >= 4)
+            _mm_storeu_ps(out + first, four);
+        else
+            store_some(out + first, count - first, _mm256_castps128_ps256(four));
+    }
+}
+
+static void dot_f32_avx2(const float *query, const steno_cpu_rows *rows, int count, int size, float *out)
+{
+    dot(query, rows, count, size, STENO_F32, out);
+}
+
+static void dot_f16_avx2(const float *query, const steno_cpu_rows *rows, int count, int size, float *out)
+{
+    dot(query, rows, count, size, STENO_F16, out);
+}
+
+STENO_ALWAYS_INLINE void mix_columns(const float *weights, const steno_cpu_rows *rows, int count,
+                                     size_t first, size_t vectors, steno_dtype type, float *out)
+{
+    __m256 sums[8];
+    STENO_UNROLL
+    for (size_t i = 0; i < vectors; i++)
+        sums[i] = _mm256_setzero_ps();
+    for (int r = 0; r < count; r++) {
+        const char *row = steno_cpu_row(rows, r);
+        STENO_UNROLL
+        for (size_t i = 0; i < vectors; i++)
+            sums[i] = _mm256_fmadd_ps(splat(weights[r]), load_as(row, first + i * LANES, type), sums[i]);
+    }
+    STENO_UNROLL
+    for (size_t i = 0; i < vectors; i++)
+        _mm256_storeu_ps(out + first + i * LANES, sums[i]);
+}
+
+STENO_ALWAYS_INLINE void mix(const float *weights, const steno_cpu_rows *rows, int count, int size,
+                             steno_dtype type, float *out)
+{
+    size_t first = 0;
+    for (; first + 64 <= (size_t)size; first += 64)
+        mix_columns(weights, rows, count, first, 64 / LANES, type, out);
+    for (; first < (size_t)size; first += STENO_HEAD_SIZE_STEP)
+        mix_columns(weights, rows, count, first, STENO_HEAD_SIZE_STEP / LANES, type, out);
+}
+
+static void mix_f32_avx2(const float *weights, const steno_cpu_rows *rows, int count, int size, float *out)
+{
+    mix(weights, rows, count, size, STENO_F32, out);
+}
+
+static void mix_f16_avx2(const float *weights, const steno_cpu_rows *rows, int count, int size, float *out)
+{
+    mix(weights, rows, count, size, STENO_F16, out);
+}
+
+static void blend_avx2(float *a, float a_scale, const float *b, float b_scale, int count)
+{
+    for (int i = 0; i < count; i += LANES)
+        _mm256_storeu_ps(a + i, _mm256_fmadd_ps(splat(a_scale), _mm256_loadu_ps(a + i),
+                                                _mm256_mul_ps(splat(b_scale), _mm256_loadu_ps(b + i))));
+}
+
+/* ---- Before and after a product -------------------------------------------------------------------- */
+
+/* The sum of (x - centre)^power, in four chains so that no add waits for the last. */
+STENO_ALWAYS_INLINE float moment(const float *values, int count, float centre, int power)
+{
+    __m256 sums[4] = {_mm256_setzero_ps(), _mm256_setzero_ps(), _mm256_setzero_ps(), _mm256_setzero_ps()};
+    for (int first = 0; first < count; first += 4 * LANES) {
+        STENO_UNROLL
+        for (int chain = 0; chain < 4; chain++) {
+            const int at = first + chain * LANES;
+            if (at >= count)
+                continue;
+            const __m256 x = _mm256_sub_ps(_mm256_loadu_ps(values + at), splat(centre));
+            sums[chain] = power == 2 ? _mm256_fmadd_ps(x, x, sums[chain]) : _mm256_add_ps(x, sums[chain]);
+        }
+    }
+    return sum_of_lanes(_mm256_add_ps(_mm256_add_ps(sums[0], sums[1]), _mm256_add_ps(sums[2], sums[3])));
+}
+
+static void layer_norm_avx2(const float *in, int count, const float *gain, const float *bias, float *out)
+{
+    const float mean = moment(in, count, 0, 1) / (float)count;
+    const float inverse = 1 / sqrtf(moment(in, count, mean, 2) / (float)count + STENO_NORM_EPSILON);
+    for (int i = 0; i < count; i += LANES) {
+        const __m256 x = _mm256_mul_ps(_mm256_sub_ps(_mm256_loadu_ps(in + i), splat(mean)), splat(inverse));
+        _mm256_storeu_ps(out + i, _mm256_fmadd_ps(x, _mm256_loadu_ps(gain + i), _mm256_loadu_ps(bias + i)));
+    }
+}
+
+STENO_ALWAYS_INLINE __m256 relu(__m256 x)
+{
+    return _mm256_max_ps(_mm256_setzero_ps(), x);
+}
+
+/* gelu(x) = relu(x) - |x| * tail(|x|), where `tail` is the normal distribution's. Its base-2 logarithm is
+ * smooth; this minimax fit on [0, 6] keeps the result within 1e-7. */
+STENO_ALWAYS_INLINE __m256 gelu(__m256 x)
+{
+    static const float log_tail[] = {-1,
+                                     -1.15111172F,
+                                     -0.459136218F,
+                                     -0.0527530424F,
+                                     0.00747768674F,
+                                     -0.000479555427F,
+                                     -3.61567909e-05F,
+                                     6.46424314e-06F};
+    const __m256 distance = _mm256_min_ps(magnitude(x), splat(6));
+    const __m256 tail = exp2_exact(polynomial(distance, log_tail, STENO_COUNT(log_tail)));
+    return _mm256_fnmadd_ps(distance, tail, relu(x));
+}
+
+STENO_ALWAYS_INLINE __m256 silu(__m256 x)
+{
+    const __m256 exponent = _mm256_min_ps(floor_exponent(_mm256_mul_ps(x, splat(-LOG2_E))), splat(120));
+    return _mm256_div_ps(x, _mm256_add_ps(splat(1), exp2_exact(exponent)));
+}
+
+STENO_ALWAYS_INLINE void finish_some(const float *sums, int at, int count, const steno_cpu_epilogue *with,
+                                     steno_activation activation, float *out)
+{
+    __m256 x = _mm256_fmadd_ps(splat(with->input_scale), load_some(sums + at, count), splat(with->offset));
+    if (with->bias)
+        x = _mm256_add_ps(x, load_some(with->bias + at, count));
+    x = activation == STENO_ACTIVATION_GELU   ? gelu(x)
+        : activation == STENO_ACTIVATION_RELU ? relu(x)
+        : activation == STENO_ACTIVATION_SILU ? silu(x)
+                                              : x;
+    x = _mm256_mul_ps(x, splat(with->scale));
+    if (with->residual)
+        x = _mm256_add_ps(x, load_some(with->residual + at, count));
+    store_some(out + at, count, x);
+}
+
+STENO_ALWAYS_INLINE void finish(const float *sums, int count, steno_cpu_epilogue with,
+                                steno_activation activation, float *out)
+{
+    int at = 0;
+    for (; at + LANES <= count; at += LANES)
+        finish_some(sums, at, LANES, &with, activation, out);
+    if (at < count)
+        finish_some(sums, at, count - at, &with, activation, out);
+}
+
+static void finish_avx2(const float *sums, int count, const steno_cpu_epilogue *epilogue, float *out)
+{
+    switch (epilogue->activation) {
+    case STENO_ACTIVATION_GELU:
+        finish(sums, count, *epilogue, STENO_ACTIVATION_GELU, out);
+        break;
+    case STENO_ACTIVATION_RELU:
+        finish(sums, count, *epilogue, STENO_ACTIVATION_RELU, out);
+        break;
+    case STENO_ACTIVATION_SILU:
+        finish(sums, count, *epilogue, STENO_ACTIVATION_SILU, out);
+        break;
+    default:
+        finish(sums, count, *epilogue, STENO_ACTIVATION_NONE, out);
+    }
+}
+
+/* ---- Logits ---------------------------------------------------------------------------------------- */
+
+/* Up to eight logits, and minus infinity for the rest. */
+STENO_ALWAYS_INLINE __m256 load_logits(const float *values, int count)
+{
+    if (count >= LANES)
+        return _mm256_loadu_ps(values);
+    return _mm256_blendv_ps(splat(-INFINITY), load_some(values, count),
+                            _mm256_castsi256_ps(first_lanes(count)));
+}
+
+static bool copy_finite_avx2(const float *values, int count, float *out)
+{
+    __m256 faults = _mm256_setzero_ps();
+    for (int i = 0; i < count; i += LANES) {
+        const __m256 x = load_some(values + i, count - i);
+        store_some(out + i, count - i, x);
+        faults = _mm256_or_ps(faults, _mm256_cmp_ps(magnitude(x), splat(INFINITY), _CMP_NLT_UQ));
+    }
+    return _mm256_movemask_ps(faults) == 0;
+}
+
+static float peak_avx2(const float *values, int count)
+{
+    const int whole = count - count % (2 * LANES);
+    float peak = peak_of(values, whole);
+    for (int i = whole; i < count; i++)
+        peak = STENO_MAX(peak, values[i]);
+    return peak;
+}
+
+static float sum_exp_avx2(const float *values, int count, float peak)
+{
+    /* In one long chain, the tiny terms that follow the peak would each round to nothing. */
+    enum { CHAIN = 32 * LANES };
+    double total = 0;
+    for (int first = 0; first < count; first += CHAIN) {
+        __m256 sum = _mm256_setzero_ps();
+        for (int i = first; i < STENO_MIN(count, first + CHAIN); i += LANES)
+            sum = _mm256_add_ps(sum, exp2_exact(exponent_below(load_logits(values + i, count - i), peak, 1)));
+        total += sum_of_lanes(sum);
+    }
+    return (float)total;
+}
+
+static int find_above_avx2(const float *values, int count, float threshold)
+{
+    int at = 0;
+    while (at + 4 * LANES <= count) {
+        const __m256 low = _mm256_max_ps(_mm256_loadu_ps(values + at), _mm256_loadu_ps(values + at + 8));
+        const __m256 high =
+            _mm256_max_ps(_mm256_loadu_ps(values + at + 16), _mm256_loadu_ps(values + at + 24));
+        if (_mm256_movemask_ps(_mm256_cmp_ps(_mm256_max_ps(low, high), splat(threshold), _CMP_GT_OQ)))
+            break;
+        at += 4 * LANES;
+    }
+    while (at < count && values[at] <= threshold)
+        at++;
+    return at;
+}
+
+void steno_cpu_rows_init_avx2(steno_cpu_kernels *kernels)
+{
+    kernels->rows[STENO_F32].dot = dot_f32_avx2;
+    kernels->rows[STENO_F32].mix = mix_f32_avx2;
+    kernels->rows[STENO_F16] =
+        (steno_cpu_row_kernels){load_f16_avx2, store_f16_avx2, dot_f16_avx2, mix_f16_avx2};
+    kernels->layer_norm = layer_norm_avx2;
+    kernels->finish = finish_avx2;
+    kernels->blend = blend_avx2;
+    kernels->copy_finite = copy_finite_avx2;
+    kernels->peak = peak_avx2;
+    kernels->sum_exp = sum_exp_avx2;
+    kernels->find_above = find_above_avx2;
+}
