@@ -3,5 +3,7 @@ add_library(steno_conformance STATIC
     conformance_rows.c conformance_select.c reference.c)
 target_link_libraries(steno_conformance PUBLIC steno_test_support)
 
+steno_add_test(plan test_plan.c)
+
 add_subdirectory(cpu)
 add_subdirectory(vulkan)
