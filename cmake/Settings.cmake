@@ -26,6 +26,11 @@ else()
     target_compile_definitions(steno_settings INTERFACE _GNU_SOURCE _FILE_OFFSET_BITS=64)
 endif()
 
+# On Windows GCC spills AVX registers with aligned moves to a stack that it does not align (GCC bug 54412).
+if(MINGW AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(steno_settings INTERFACE -Wa,-muse-unaligned-vector-move)
+endif()
+
 if(STENO_SANITIZE)
     target_compile_options(steno_settings INTERFACE
         -fsanitize=${STENO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
