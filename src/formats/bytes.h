@@ -48,7 +48,7 @@ static inline const uint8_t *steno_cursor_take(steno_cursor *cursor, uint64_t si
         return NULL;
     }
     const uint8_t *bytes = cursor->at;
-    cursor->at += size;
+    cursor->at = size > 0 ? bytes + size : bytes; /* which may be NULL */
     cursor->left -= (size_t)size;
     return bytes;
 }

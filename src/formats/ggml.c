@@ -125,13 +125,13 @@ static steno_status read_whisper(steno_checkpoint *checkpoint, steno_cursor file
     return set_whisper_keys(checkpoint, header, error);
 }
 
-/* Its 15 words have the number of mel bands sixth; the filter bank follows, with that many rows of 257. */
+/* Its 15 words have the number of mel bands sixth; the filter bank follows, with that many rows. */
 static bool is_parakeet(steno_cursor file)
 {
-    uint32_t words[17];
+    uint32_t words[16];
     for (size_t i = 0; i < STENO_COUNT(words); i++)
         words[i] = steno_cursor_u32(&file);
-    return words[15] == words[5] && words[16] == 257;
+    return !file.cut && words[15] == words[5] && words[FILTER_COLUMNS] != WHISPER_BINS;
 }
 
 static bool is_silero(steno_cursor file)
@@ -153,9 +153,11 @@ steno_status steno_read_ggml(steno_checkpoint *checkpoint, steno_cursor file, st
 {
     checkpoint->format = STENO_FORMAT_GGML;
     steno_cursor_skip(&file, MAGIC);
+    if (is_silero(file))
+        return read_silero(checkpoint, file, error);
     if (is_parakeet(file))
         return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED,
                           "it is whisper.cpp's Parakeet .bin, which steno does not read; use the model's "
                           "Hugging Face folder");
-    return is_silero(file) ? read_silero(checkpoint, file, error) : read_whisper(checkpoint, file, error);
+    return read_whisper(checkpoint, file, error);
 }

@@ -1,0 +1,2 @@
+steno_add_test(spectra test_spectra.c)
+steno_add_test(resampler test_resampler.c)

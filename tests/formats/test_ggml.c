@@ -1,0 +1,170 @@
+#include "formats/samples.h"
+
+#include <math.h>
+
+static void put_words(steno_string *file, const uint32_t *words, size_t count)
+{
+    steno_string_append(file, words, count * sizeof *words);
+}
+
+/* Up to its data. `sizes` are fastest first. */
+static void put_record(steno_string *file, const char *name, uint32_t type, uint32_t rank,
+                       const uint32_t *sizes)
+{
+    put_words(file, (uint32_t[]){rank, (uint32_t)strlen(name), type}, 3);
+    put_words(file, sizes, rank);
+    put_text(file, name);
+}
+
+static void put_scalars(steno_string *file, const char *prefix, int count)
+{
+    for (int i = 0; i < count; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "%s%d", prefix, i);
+        put_record(file, name, STENO_F32, 0, NULL);
+        put_ramp(file, (float)i, 1);
+    }
+}
+
+/* With one encoder layer, one mel band, three tokens, and a wrong count of text positions. */
+static steno_string whisper_header(uint32_t file_type)
+{
+    steno_string file = {0};
+    put_words(&file, (uint32_t[]){0x67676D6C, 51865, 1500, 64, 2, 1, 225, 64, 4, 0, 1, file_type, 1, 201},
+              14);
+    put_ramp(&file, 0, 201);
+    steno_string_append(&file,
+                        "\3\0\0\0"
+                        "\1\0\0\0\0"
+                        "\0\0\0\0"
+                        "\2\0\0\0\xE8\x81",
+                        19);
+    return file;
+}
+
+static steno_string whisper_file(uint32_t file_type)
+{
+    steno_string file = whisper_header(file_type);
+    put_record(&file, "decoder.positional_embedding", STENO_F32, 2, (uint32_t[]){2, 3});
+    put_ramp(&file, 1, 6);
+    put_scalars(&file, "t", 11 + 15 - 2);
+    put_record(&file, "quantised", STENO_Q8_0, 1, (uint32_t[]){32});
+    steno_string_append(&file, &(uint16_t){0x3C00}, 2);
+    for (uint8_t i = 0; i < 32; i++)
+        steno_string_append(&file, &i, 1);
+    return file;
+}
+
+static steno_string silero_file(void)
+{
+    steno_string file = {0};
+    put_words(&file, (uint32_t[]){0x67676D6C, 10}, 2);
+    put_text(&file, "silero-16k");
+    put_words(&file, (uint32_t[]){6, 2,  0,  512, 64, 4,   129, 128, 3,   128, 64,
+                                  3, 64, 64, 3,   64, 128, 3,   128, 128, 128, 1},
+              22);
+    put_scalars(&file, "_model.t", 15);
+    return file;
+}
+
+static void whisper_is_read(void **state)
+{
+    (void)state;
+    steno_string file = whisper_file(2007);
+    steno_checkpoint checkpoint;
+    assert_ok(steno_checkpoint_open(&checkpoint, save(&file, "whisper.bin"), &error));
+    assert_string_equal(steno_format_name(checkpoint.format), "ggml");
+    assert_string_equal(checkpoint.architecture, "whisper");
+    expect_keys(&checkpoint,
+                "{\"vocab_size\": 51865, \"d_model\": 64, \"encoder_layers\": 1, \"decoder_layers\": 0,"
+                "\"encoder_attention_heads\": 2, \"decoder_attention_heads\": 4, \"num_mel_bins\": 1,"
+                "\"max_source_positions\": 1500, \"max_target_positions\": 3}");
+    assert_int_equal(checkpoint.vocabulary.ends.count, 3);
+    expect_token(&checkpoint, 0, "\0", 1);
+    expect_token(&checkpoint, 1, "", 0);
+    expect_token(&checkpoint, 2, "\xE8\x81", 2);
+    const steno_tensor *table = expect_ramp(&checkpoint, "decoder.positional_embedding", 1, 6);
+    assert_memory_equal(table->shape, ((int64_t[]){3, 2, 1, 1}), sizeof table->shape);
+    expect_ramp(&checkpoint, "quantised", 0, 32);
+    steno_checkpoint_close(&checkpoint);
+}
+
+static void silero_is_read(void **state)
+{
+    (void)state;
+    steno_string file = silero_file();
+    steno_checkpoint checkpoint;
+    assert_ok(steno_checkpoint_open(&checkpoint, save(&file, "silero.bin"), &error));
+    assert_string_equal(checkpoint.architecture, "silero");
+    expect_ramp(&checkpoint, "t14", 14, 1);
+    steno_checkpoint_close(&checkpoint);
+}
+
+static void what_cannot_be_used_is_refused(void **state)
+{
+    (void)state;
+    steno_string file = whisper_file(1007);
+    expect_refusal(save(&file, "old.bin"), STENO_ERROR_UNSUPPORTED, "quantised in version 1");
+    file = whisper_header(1);
+    expect_refusal(save(&file, "stub.bin"), STENO_ERROR_FORMAT, "no tensors");
+    file = whisper_file(2007);
+    put_scalars(&file, "t", 1);
+    expect_refusal(save(&file, "twice.bin"), STENO_ERROR_FORMAT, "two tensors are named 't0'");
+    put_words(
+        &file,
+        (uint32_t[]){0x67676D6C, 8192, 5000, 1024, 8, 24, 128, 1, 512, 8, 256, 9, 640, 2, 5, 10, 128, 257},
+        18);
+    expect_refusal(save(&file, "parakeet.bin"), STENO_ERROR_UNSUPPORTED, "Parakeet");
+    put_u32(&file, 0x67676D6C);
+    put_ramp(&file, 1, 20);
+    expect_refusal(save(&file, "other.bin"), STENO_ERROR_FORMAT, "not a Whisper model's");
+}
+
+static void damage_is_survived(void **state)
+{
+    (void)state;
+    steno_string files[] = {whisper_file(2007), silero_file()};
+    for (size_t i = 0; i < STENO_COUNT(files); i++) {
+        expect_every_cut_refused(&files[i], support_temporary_path("cut.bin"));
+        expect_damage_survived(&files[i], steno_read_ggml);
+        steno_string_free(&files[i]);
+    }
+}
+
+/* The two hold the same release, whose convolutions the ggml file rounds to f16. */
+static void published_silero_files_agree(void **state)
+{
+    (void)state;
+    const char *ggml_path = support_shared_path("models/for-tests-silero-v6.2.0-ggml.bin");
+    const char *onnx_path = support_shared_path("models/silero_vad.onnx");
+    steno_checkpoint ggml, onnx;
+    assert_ok(steno_checkpoint_open(&ggml, ggml_path, &error));
+    assert_ok(steno_checkpoint_open(&onnx, onnx_path, &error));
+    assert_int_equal(onnx.tensors.count, 15);
+    for (size_t t = 0; t < onnx.tensors.count; t++) {
+        const steno_tensor *exact = &onnx.tensors.items[t],
+                           *rounded = steno_checkpoint_find(&ggml, exact->name);
+        assert_non_null(rounded);
+        assert_int_equal(steno_tensor_elements(rounded), steno_tensor_elements(exact));
+        for (size_t i = 0; i < steno_tensor_elements(exact); i++) {
+            float a, b;
+            steno_tensor_read(exact, i, 1, &a);
+            steno_tensor_read(rounded, i, 1, &b);
+            assert_true(fabsf(a - b) <= fabsf(a) * 0x1p-11F + 0x1p-25F);
+        }
+    }
+    steno_checkpoint_close(&ggml);
+    steno_checkpoint_close(&onnx);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(whisper_is_read),
+        cmocka_unit_test(silero_is_read),
+        cmocka_unit_test(what_cannot_be_used_is_refused),
+        cmocka_unit_test(damage_is_survived),
+        cmocka_unit_test(published_silero_files_agree),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
