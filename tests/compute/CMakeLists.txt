@@ -4,6 +4,8 @@ add_library(steno_conformance STATIC
 target_link_libraries(steno_conformance PUBLIC steno_test_support)
 
 steno_add_test(plan test_plan.c)
+steno_add_test(conformance_cpu test_conformance_cpu.c)
+target_link_libraries(test_conformance_cpu PRIVATE steno_conformance)
 
 add_subdirectory(cpu)
 add_subdirectory(vulkan)

@@ -20,7 +20,7 @@ static wchar_t *widen(const char *text)
 static wchar_t *extend(const wchar_t *path, DWORD full_size)
 {
     static const wchar_t drive_prefix[] = L"\\\\?\\", network_prefix[] = L"\\\\?\\UNC";
-    const size_t room = wcslen(network_prefix);
+    const size_t room = sizeof network_prefix / sizeof *network_prefix;
     wchar_t *extended = calloc(room + full_size, sizeof *extended);
     if (!extended)
         return NULL;
@@ -34,8 +34,8 @@ static wchar_t *extend(const wchar_t *path, DWORD full_size)
         prefix = network_prefix;
         rest++;
     }
+    wcscpy(extended, prefix);
     wmemmove(extended + wcslen(prefix), rest, wcslen(rest) + 1);
-    wmemcpy(extended, prefix, wcslen(prefix));
     return extended;
 }
 
