@@ -22,7 +22,8 @@ typedef struct ffmpeg_decoder {
     bool has_damage;            /* since the last frame */
     double origin;              /* the timestamp, in seconds, at which a player shows zero */
     /* A bare stream of frames has only timestamps that FFmpeg made up. They are followed only while frames
-     * are skipped. Bare AAC's go wrong when its rate changes, so it is always decoded. */
+     * are skipped. Those of bare AAC whose rate changes, and of compressed WAV, are wrong, so both are always
+     * decoded. */
     bool is_bare, can_skip, was_skipping;
     AVChannelLayout layout;
     SwrContext *converter;
@@ -35,6 +36,16 @@ static double time_of(const ffmpeg_decoder *ffmpeg, int64_t timestamp)
     if (timestamp == AV_NOPTS_VALUE)
         return NAN;
     return (double)timestamp * av_q2d(ffmpeg->container.track->time_base) - ffmpeg->origin;
+}
+
+/* Where Vorbis turns to short blocks, only the end of an Ogg packet's time agrees with its samples. */
+static double time_of_frame(const ffmpeg_decoder *ffmpeg)
+{
+    const AVFrame *frame = ffmpeg->frame;
+    const double time = time_of(ffmpeg, frame->pts);
+    if (ffmpeg->codec->codec_id != AV_CODEC_ID_VORBIS || !media_container_is(&ffmpeg->container, "ogg"))
+        return time;
+    return time + ((double)ffmpeg->packet->duration - frame->nb_samples) / frame->sample_rate;
 }
 
 /* ---- Packets --------------------------------------------------------------------------------------- */
@@ -157,7 +168,7 @@ static steno_status convert_frame(ffmpeg_decoder *ffmpeg, media_frame *frame, st
     *frame = (media_frame){
         .samples = ffmpeg->samples.items,
         .count = ffmpeg->samples.count / (size_t)ffmpeg->base.channels,
-        .time = time_of(ffmpeg, ffmpeg->frame->pts),
+        .time = time_of_frame(ffmpeg),
         .is_damaged = ffmpeg->frame->decode_error_flags != 0,
     };
     return STENO_OK;
@@ -268,12 +279,12 @@ static void set_clock(ffmpeg_decoder *ffmpeg)
     const media_container *container = &ffmpeg->container;
     const AVFormatContext *format = container->format;
     ffmpeg->is_bare = media_container_is(container, "aac,ac3,aiff,amr,au,dts,eac3,loas,mp3,w64,wav");
-    ffmpeg->can_skip = !media_container_is(container, "aac,loas");
+    ffmpeg->can_skip = !media_container_is(container, "aac,loas,wav");
 
     /* Players count from the start of the earliest stream. That may include the few milliseconds that a
      * decoder drops, or be rounded. */
     const double start = format->start_time == AV_NOPTS_VALUE ? 0 : (double)format->start_time / AV_TIME_BASE;
-    const double first = time_of(ffmpeg, ffmpeg->frame->pts);
+    const double first = time_of_frame(ffmpeg);
     ffmpeg->origin = first < start + 0.01 ? first : start;
 
     const double stated_end = media_container_stated_end(container, ffmpeg->origin);
