@@ -3,13 +3,10 @@
 import json
 import sys
 
+from faster_whisper import BatchedInferencePipeline, WhisperModel
+
 
 def main() -> None:
-    # CTranslate2 imports its converter's packages if they are installed, which costs seconds and hundreds of
-    # megabytes that its users do not pay. None in sys.modules makes an import fail.
-    sys.modules["torch"] = sys.modules["transformers"] = None  # type: ignore[assignment]
-    from faster_whisper import BatchedInferencePipeline, WhisperModel
-
     mode, folder, threads, beam_size, language, *paths = sys.argv[1:]
     model = WhisperModel(folder, device="cpu", compute_type="int8", cpu_threads=int(threads))
     engine = BatchedInferencePipeline(model) if mode == "batched" else model
