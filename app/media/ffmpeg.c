@@ -97,10 +97,10 @@ static decoding decode(ffmpeg_decoder *ffmpeg)
         if (result >= 0 && ffmpeg->frame->nb_samples > 0)
             return DECODED_FRAME;
         if (result == AVERROR(EAGAIN)) {
-            const AVPacket *packet = read_packet(ffmpeg) ? ffmpeg->packet : NULL;
-            if (packet && packet->flags & AV_PKT_FLAG_CORRUPT && !ffmpeg->is_bare)
+            const bool has_more = read_packet(ffmpeg);
+            if (ffmpeg->packet->flags & AV_PKT_FLAG_CORRUPT && !ffmpeg->is_bare)
                 ffmpeg->has_damage = true;
-            result = avcodec_send_packet(ffmpeg->codec, packet);
+            result = avcodec_send_packet(ffmpeg->codec, has_more ? ffmpeg->packet : NULL);
         }
         if (result == AVERROR_EOF || (result < 0 && ffmpeg->packet->size == 0))
             return DECODED_END;

@@ -56,7 +56,7 @@ static const char *escape_vtt(const char *at)
 
 static const char *escape_lrc(const char *at)
 {
-    return *at == '[' && !isalpha((unsigned char)at[1]) ? "[" JOINER : escape_srt(at);
+    return *at == '[' ? JOINER "[" JOINER : escape_srt(at);
 }
 
 static void append_escaped(steno_string *out, const char *text, const char *(*escape)(const char *at))

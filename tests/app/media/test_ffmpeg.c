@@ -32,7 +32,7 @@ static void make_files(void)
     support_write_file(support_temporary_path("a.raw"), samples, sizeof samples);
     sound_shell(
         "ff -f s16le -ar 16000 -i a.raw a.wav a.flac -q:a 2 a.mp3 a.m4a a.ogg a.opus a.aiff -c alac a.caf "
-        "a.webm -c adpcm_ima_wav adpcm.wav; "
+        "-ar 48000 a.webm -c adpcm_ima_wav adpcm.wav; "
         "ff " VIDEO " -i a.wav -c:v mpeg4 v.mp4 -c:v mpeg4 -c:a flac v.mkv");
     are_made = true;
 }

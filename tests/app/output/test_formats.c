@@ -172,6 +172,7 @@ static steno_string as_ffmpeg_reads(output_format format, const char *written)
                                  format == OUTPUT_VTT ? "webvtt" : output_format_name(format), path);
     FILE *pipe = popen(command, "r");
     steno_string events = {0};
+    steno_string_append(&events, "", 0);
     for (char line[1024]; fgets(line, sizeof line, pipe);) {
         for (const char *at = line; strncmp(line, "Dialogue: ", 10) == 0 && *at; at++) {
             if (strncmp(at, "\u2060", 3) == 0)
