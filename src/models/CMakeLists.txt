@@ -1,0 +1,3 @@
+target_sources(steno_objects PRIVATE blueprint.c family.c loader.c)
+
+add_subdirectory(whisper)

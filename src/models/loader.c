@@ -1,0 +1,283 @@
+#include "models/loader.h"
+
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+static bool has_failed(const steno_loader *loader)
+{
+    return loader->error.status != STENO_OK;
+}
+
+void steno_loader_scope(steno_loader *loader, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(loader->scope, sizeof loader->scope, format, arguments);
+    va_end(arguments);
+}
+
+steno_status steno_loader_status(const steno_loader *loader, steno_error *error)
+{
+    if (has_failed(loader) && error)
+        *error = loader->error;
+    return loader->error.status;
+}
+
+static uint64_t weight_bytes(const steno_loader *loader)
+{
+    const steno_precision precision = loader->backend->precision;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < loader->blueprint->tensors.count; i++) {
+        const steno_blueprint_tensor *entry = &loader->blueprint->tensors.items[i];
+        const bool is_quantised = steno_dtype_describe(entry->tensor.type)->block_elements > 1;
+        const bool has_8_bits =
+            entry->role == STENO_ROLE_MATRIX &&
+            (precision == STENO_PRECISION_AUTO ? is_quantised : precision == STENO_PRECISION_INT8);
+        const uint64_t bits = precision == STENO_PRECISION_F32 ? 32 : has_8_bits ? 9 : 16; /* with scales */
+        bytes += steno_tensor_elements(&entry->tensor) * bits / 8;
+    }
+    return bytes;
+}
+
+uint64_t steno_loader_working_memory(const steno_loader *loader, uint64_t limit)
+{
+    /* A GPU's memory is there to be used; a CPU's is shared with all else that runs. Most of either is
+     * caches, which a CPU touches only as far as the text is long. */
+    const uint64_t budget = loader->backend->memory_budget, weights = weight_bytes(loader);
+    const uint64_t modest = budget == UINT64_MAX ? (uint64_t)2 << 30 : budget / 2;
+    return STENO_MIN(limit ? limit : modest, budget > weights ? budget - weights : 0);
+}
+
+/* Whether to start on something slow. */
+static bool may_go_on(steno_loader *loader)
+{
+    if (!has_failed(loader) && loader->is_cancelled && loader->is_cancelled(loader->cancel_user))
+        steno_error_set(&loader->error, STENO_ERROR_CANCELLED, "the load was cancelled");
+    return !has_failed(loader);
+}
+
+/* Zeroed host memory, for `free`. */
+static void *allocate(steno_loader *loader, size_t count, size_t item_size)
+{
+    if (has_failed(loader))
+        return NULL;
+    void *items = calloc(count, item_size);
+    if (!items)
+        (void)STENO_FAIL_MEMORY(&loader->error);
+    return items;
+}
+
+static const steno_buffer *create_buffer(steno_loader *loader, steno_dtype type, size_t elements,
+                                         steno_buffer_use use)
+{
+    const steno_buffer *buffer = NULL;
+    if (!has_failed(loader))
+        loader->backend->table->create_buffer(loader->backend, type, elements, use, &buffer, &loader->error);
+    return has_failed(loader) ? NULL : buffer;
+}
+
+/* A device buffer of 32-bit values. */
+static const steno_buffer *upload(steno_loader *loader, steno_dtype type, const void *values, size_t count)
+{
+    const steno_buffer *buffer = create_buffer(loader, type, count, STENO_BUFFER_DEVICE);
+    if (buffer)
+        loader->backend->table->write_buffer(loader->backend, buffer, values, count * sizeof(uint32_t),
+                                             &loader->error);
+    return has_failed(loader) ? NULL : buffer;
+}
+
+/* ---- Weights --------------------------------------------------------------------------------------- */
+
+static const steno_blueprint_tensor *find(const steno_loader *loader, const char *name, const char *suffix)
+{
+    char whole[160];
+    snprintf(whole, sizeof whole, "%s%s%s", loader->scope, name, suffix);
+    return steno_blueprint_find(loader->blueprint, whole);
+}
+
+static const steno_blueprint_tensor *require(steno_loader *loader, const char *name, const char *suffix)
+{
+    const steno_blueprint_tensor *entry = has_failed(loader) ? NULL : find(loader, name, suffix);
+    if (!entry && !has_failed(loader))
+        steno_error_set(&loader->error, STENO_ERROR_INTERNAL, "the blueprint has no tensor '%s%s%s'",
+                        loader->scope, name, suffix);
+    return entry;
+}
+
+/* The tensor's values, for `free`. */
+static float *read_floats(steno_loader *loader, const steno_tensor *tensor)
+{
+    float *values = allocate(loader, steno_tensor_elements(tensor), sizeof *values);
+    if (values) {
+        steno_tensor_read(tensor, 0, steno_tensor_elements(tensor), values);
+        steno_checkpoint_evict(loader->blueprint->source, tensor);
+    }
+    return values;
+}
+
+static steno_view load_parameter(steno_loader *loader, const char *name, const char *suffix)
+{
+    const steno_blueprint_tensor *entry = require(loader, name, suffix);
+    if (!entry)
+        return (steno_view){0};
+    const size_t elements = steno_tensor_elements(&entry->tensor);
+    const int columns = (int)(elements / (size_t)(entry->tensor.rank > 1 ? entry->tensor.shape[0] : 1));
+    float *values = read_floats(loader, &entry->tensor);
+    const steno_buffer *buffer = upload(loader, STENO_F32, values, elements);
+    free(values);
+    return (steno_view){.buffer = buffer, .columns = columns, .stride = columns};
+}
+
+const steno_tensor *steno_load_tensor(steno_loader *loader, const char *name)
+{
+    const steno_blueprint_tensor *entry = require(loader, name, "");
+    return entry ? &entry->tensor : NULL;
+}
+
+float *steno_load_floats(steno_loader *loader, const char *name)
+{
+    const steno_tensor *tensor = steno_load_tensor(loader, name);
+    return tensor ? read_floats(loader, tensor) : NULL;
+}
+
+steno_view steno_load_parameter(steno_loader *loader, const char *name)
+{
+    return load_parameter(loader, name, "");
+}
+
+steno_norm steno_load_norm(steno_loader *loader, const char *module)
+{
+    const steno_buffer *gain = load_parameter(loader, module, ".weight").buffer;
+    return (steno_norm){.gain = gain, .bias = load_parameter(loader, module, ".bias").buffer};
+}
+
+/* The biases of `modules` one after another, with zeros for a module that has none. */
+static const steno_buffer *load_bias(steno_loader *loader, const char *const *modules,
+                                     const steno_matrix_source *source)
+{
+    const size_t outputs = (size_t)steno_matrix_source_outputs(source);
+    float *values = allocate(loader, outputs, sizeof *values);
+    bool any = false;
+    for (size_t i = 0, at = 0; values && at < outputs; at += (size_t)source->parts[i++]->shape[0]) {
+        const steno_blueprint_tensor *bias = find(loader, modules[i], ".bias");
+        if (!bias)
+            continue;
+        steno_tensor_read(&bias->tensor, 0, steno_tensor_elements(&bias->tensor), values + at);
+        steno_checkpoint_evict(loader->blueprint->source, &bias->tensor);
+        any = true;
+    }
+    const steno_buffer *buffer = any ? upload(loader, STENO_F32, values, outputs) : NULL;
+    free(values);
+    return buffer;
+}
+
+static steno_linear_weights load_weights(steno_loader *loader, const char *const *modules,
+                                         const steno_matrix_source *source)
+{
+    steno_linear_weights weights = {0};
+    if (!may_go_on(loader))
+        return weights;
+    loader->backend->table->create_matrix(loader->backend, source, &weights.matrix, &loader->error);
+    for (size_t i = 0; i < STENO_COUNT(source->parts) && source->parts[i]; i++)
+        steno_checkpoint_evict(loader->blueprint->source, source->parts[i]);
+    weights.bias = load_bias(loader, modules, source);
+    return weights;
+}
+
+steno_linear_weights steno_load_stacked(steno_loader *loader, const char *first, const char *second,
+                                        const char *third)
+{
+    const char *const modules[] = {first, second, third};
+    steno_matrix_source source = {0};
+    for (size_t i = 0; i < STENO_COUNT(modules) && modules[i]; i++) {
+        const steno_blueprint_tensor *entry = require(loader, modules[i], ".weight");
+        if (!entry)
+            return (steno_linear_weights){0};
+        source.parts[i] = &entry->tensor;
+        source.keep_float = source.keep_float || entry->role != STENO_ROLE_MATRIX;
+    }
+    return load_weights(loader, modules, &source);
+}
+
+steno_linear_weights steno_load_linear(steno_loader *loader, const char *module)
+{
+    return steno_load_stacked(loader, module, NULL, NULL);
+}
+
+steno_linear_weights steno_load_convolution(steno_loader *loader, const char *module)
+{
+    const steno_blueprint_tensor *entry = require(loader, module, ".weight");
+    if (!entry)
+        return (steno_linear_weights){0};
+    const int64_t outputs = entry->tensor.shape[0], inputs = entry->tensor.shape[1];
+    const int64_t taps = entry->tensor.shape[2];
+    float *stored = read_floats(loader, &entry->tensor);
+    float *turned = allocate(loader, steno_tensor_elements(&entry->tensor), sizeof *turned);
+    for (int64_t out = 0; stored && turned && out < outputs; out++)
+        for (int64_t in = 0; in < inputs; in++)
+            for (int64_t tap = 0; tap < taps; tap++)
+                turned[(out * taps + tap) * inputs + in] = stored[(out * inputs + in) * taps + tap];
+    const steno_tensor tensor = {
+        .name = entry->tensor.name,
+        .type = STENO_F32,
+        .rank = 2,
+        .shape = {outputs, taps * inputs, 1, 1},
+        .data = (const uint8_t *)turned,
+    };
+    const steno_matrix_source source = {.parts = {&tensor}, .keep_float = entry->role != STENO_ROLE_MATRIX};
+    const steno_linear_weights weights = load_weights(loader, &module, &source);
+    free(stored);
+    free(turned);
+    return weights;
+}
+
+/* ---- Buffers and programs -------------------------------------------------------------------------- */
+
+steno_view steno_load_rows(steno_loader *loader, steno_dtype type, int rows, int columns,
+                           steno_buffer_use use)
+{
+    const int stride = STENO_ROUND_UP(columns, STENO_VIEW_ALIGNMENT);
+    const steno_buffer *buffer = create_buffer(loader, type, (size_t)rows * (size_t)stride, use);
+    return (steno_view){.buffer = buffer, .columns = columns, .stride = stride};
+}
+
+const steno_buffer *steno_load_table(steno_loader *loader, int entries, size_t entry_size,
+                                     steno_buffer_use use)
+{
+    return create_buffer(loader, STENO_I32, (size_t)entries * entry_size / sizeof(int32_t), use);
+}
+
+const steno_buffer *steno_load_constants(steno_loader *loader, const void *entries, size_t size)
+{
+    return upload(loader, STENO_I32, entries, size / sizeof(int32_t));
+}
+
+const steno_buffer *steno_load_index(steno_loader *loader, int entries, int first, int step, int run,
+                                     int run_step)
+{
+    int32_t *rows = allocate(loader, (size_t)entries, sizeof *rows);
+    for (int i = 0; rows && i < entries; i++)
+        rows[i] = first + (i / run) * run_step + (i % run) * step;
+    const steno_buffer *index = upload(loader, STENO_I32, rows, (size_t)entries);
+    free(rows);
+    return index;
+}
+
+const steno_kv_store *steno_load_store(steno_loader *loader, steno_kv_store shape)
+{
+    const steno_kv_store *store = NULL;
+    if (!has_failed(loader))
+        loader->backend->table->create_store(loader->backend, shape, &store, &loader->error);
+    return store;
+}
+
+steno_program *steno_load_program(steno_loader *loader, steno_plan *plan)
+{
+    steno_program *program = NULL;
+    if (!may_go_on(loader))
+        plan->error = loader->error;
+    steno_plan_prepare(plan, loader->backend, &program, &loader->error);
+    return program;
+}

@@ -1,0 +1,110 @@
+#include "models/whisper/transcript.h"
+
+#include "base/error.h"
+#include "models/whisper/warping.h"
+#include "models/whisper/words.h"
+
+#include <math.h>
+#include <string.h>
+
+#define HOTTEST_CONTEXT 0.5F /* text drawn at a higher temperature would lead the next window astray */
+
+static steno_status add_segment(steno_decoding *decoding, const whisper_job *job, whisper_slice slice,
+                                steno_error *error)
+{
+    int32_t *tokens = steno_arena_alloc(&decoding->arena, (size_t)(slice.end - slice.first), sizeof *tokens);
+    if (!tokens)
+        return STENO_FAIL_MEMORY(error);
+    size_t count = 0;
+    for (int i = slice.first; i < slice.end; i++)
+        if (job->kept.beam.tokens[i] < job->shape->special.end_of_text)
+            tokens[count++] = job->kept.beam.tokens[i];
+    const steno_segment segment = {
+        .start = slice.start_time,
+        .end = slice.end_time,
+        .text = steno_decoding_spell(decoding, job->vocabulary, tokens, count),
+        .language = steno_language_codes[job->language],
+        .tokens = tokens,
+        .token_count = count,
+        .avg_logprob = job->kept.avg_logprob,
+        .no_speech_prob = job->no_speech_prob,
+    };
+    return segment.text && STENO_ARRAY_PUSH(&decoding->segments, segment) ? STENO_OK
+                                                                          : STENO_FAIL_MEMORY(error);
+}
+
+static steno_status add_words(steno_decoding *decoding, whisper_job *job, steno_error *error)
+{
+    /* A row attends to the token that it predicts, so the rows run from the one before the text. */
+    const int count = job->slices.text_count + 1;
+    const whisper_attention attention = {job->scores, job->shape->alignment_head_count, job->aligned_rows,
+                                         steno_whisper_job_positions(job)};
+    int starts[WHISPER_MAX_TOKENS + 1];
+    STENO_TRY(steno_whisper_warp(attention, job->aligned_rows - 1 - count, count, starts, error));
+    const whisper_timed_tokens tokens = {
+        .vocabulary = job->vocabulary,
+        .logprobs = job->slices.text_logprobs,
+        .starts = starts,
+        .has_spaces =
+            job->style.translate || steno_whisper_language_has_spaces(steno_language_codes[job->language]),
+        .previous_word_end = job->previous_word_end,
+    };
+    return steno_whisper_add_words(decoding, &tokens, error);
+}
+
+static double last_word_end(const steno_decoding *decoding)
+{
+    for (size_t i = decoding->segments.count; i-- > 0;) {
+        const steno_segment *segment = &decoding->segments.items[i];
+        if (segment->word_count > 0)
+            return segment->words[segment->word_count - 1].end;
+    }
+    return 0;
+}
+
+static size_t count_consumed(const steno_decoding *decoding, const whisper_job *job)
+{
+    const whisper_slices *slices = &job->slices;
+    double seconds = slices->is_cut_short ? slices->items[slices->count - 1].end_time : 0;
+    /* Elsewhere, asking for word times must not change the words. */
+    if (job->style.as_reference && !slices->ends_in_timestamp && last_word_end(decoding) > 0)
+        seconds = last_word_end(decoding);
+    const size_t samples = (size_t)lround(seconds * STENO_SAMPLE_RATE / STENO_MEL_HOP) * STENO_MEL_HOP;
+    return samples > 0 ? STENO_MIN(samples, job->samples) : job->samples;
+}
+
+/* Drops segments that say nothing; the others' tokens, timestamps too, become history. */
+static steno_status keep_spoken_segments(steno_decoding *decoding, const whisper_job *job, steno_error *error)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < decoding->segments.count; i++) {
+        const steno_segment *segment = &decoding->segments.items[i];
+        if (segment->text[strspn(segment->text, " \t\n\v\f\r")] == '\0' ||
+            (job->style.as_reference && segment->start == segment->end))
+            continue;
+        decoding->segments.items[kept++] = *segment;
+        for (int at = job->slices.items[i].first; at < job->slices.items[i].end; at++)
+            if (!STENO_ARRAY_PUSH(&decoding->history, job->kept.beam.tokens[at]))
+                return STENO_FAIL_MEMORY(error);
+    }
+    decoding->segments.count = kept;
+    return STENO_OK;
+}
+
+steno_status steno_whisper_read_job(whisper_job *job, steno_decoding *decoding, steno_error *error)
+{
+    decoding->language = job->language;
+    memcpy(decoding->language_probabilities, job->language_probabilities, sizeof job->language_probabilities);
+    decoding->consumed = job->samples;
+    decoding->doubts_speech = job->is_silent;
+    if (job->is_silent)
+        return STENO_OK;
+    decoding->looped = job->kept.loops;
+    decoding->breaks_history = job->kept.temperature > HOTTEST_CONTEXT;
+    for (int i = 0; i < job->slices.count; i++)
+        STENO_TRY(add_segment(decoding, job, job->slices.items[i], error));
+    if (job->scores)
+        STENO_TRY(add_words(decoding, job, error));
+    decoding->consumed = count_consumed(decoding, job);
+    return keep_spoken_segments(decoding, job, error);
+}
