@@ -7,11 +7,13 @@
 #include <jansson.h>
 
 /* What a model file holds, without loading its weights: a new object with "family", "name", "format",
- * "parameters", "bytes", "types" (tensor count by type), "languages" and "shape". */
+ * "parameters", "bytes", "types" (tensor count by type), "languages", "can_translate" and "shape". */
 steno_status steno_tool_describe(json_t **description, const char *path, steno_error *error);
 
-/* Writes any model that steno reads as one GGUF file. `type` is "f16" or "q8_0". */
-steno_status steno_tool_convert(const char *from, const char *to, const char *type, steno_error *error);
+/* Writes any model that steno reads as one GGUF file. `type` is "f16" or "q8_0". Of `options`, which
+ * may be NULL, only the cancellation counts. */
+steno_status steno_tool_convert(const char *from, const char *to, const char *type,
+                                const steno_model_options *options, steno_error *error);
 
 typedef struct steno_bench_request {
     const char *path;  /* a model, or */

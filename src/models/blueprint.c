@@ -143,3 +143,13 @@ uint64_t steno_blueprint_parameters(const steno_blueprint *blueprint)
         parameters += steno_tensor_elements(&blueprint->tensors.items[i].tensor);
     return parameters;
 }
+
+steno_precision steno_blueprint_precision(const steno_blueprint *blueprint, steno_precision precision)
+{
+    if (precision != STENO_PRECISION_AUTO)
+        return precision;
+    for (size_t i = 0; i < blueprint->tensors.count; i++)
+        if (steno_dtype_describe(blueprint->tensors.items[i].tensor.type)->block_elements > 1)
+            return STENO_PRECISION_INT8;
+    return STENO_PRECISION_F16;
+}

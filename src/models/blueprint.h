@@ -48,5 +48,7 @@ void steno_blueprint_expect(steno_blueprint *blueprint, const char *name_in_file
 /* NULL if there is none of that name. */
 const steno_blueprint_tensor *steno_blueprint_find(const steno_blueprint *blueprint, const char *name);
 uint64_t steno_blueprint_parameters(const steno_blueprint *blueprint);
+/* What a back end's precision comes to: AUTO follows the file. */
+steno_precision steno_blueprint_precision(const steno_blueprint *blueprint, steno_precision precision);
 
 #endif

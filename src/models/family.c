@@ -48,6 +48,7 @@ const char *steno_decoding_spell(steno_decoding *decoding, const steno_vocabular
 void steno_decoding_free(steno_decoding *decoding)
 {
     free(decoding->segments.items);
+    free(decoding->claims.items);
     free(decoding->history.items);
     steno_arena_free(&decoding->arena);
     *decoding = (steno_decoding){0};

@@ -31,13 +31,18 @@ typedef struct steno_window {
     double previous_word_end;    /* seconds from the window's start, so 0 or less */
 } steno_window;
 
+/* The part of its window that a segment answers for. It may be wider than the segment's words. */
+typedef struct steno_claim {
+    double start, end;
+} steno_claim;
+
 /* What a window said. Times are seconds from its start. All zeros is empty. */
 typedef struct steno_decoding {
     STENO_ARRAY(steno_segment) segments;
+    STENO_ARRAY(steno_claim) claims; /* one for each */
     /* Samples that the segments account for. The rest starts something that the window cut short. */
     size_t consumed;
     bool looped;         /* the text repeats itself beyond belief */
-    bool doubts_speech;  /* the model itself takes the window for silence or noise */
     bool breaks_history; /* neither this text nor any before it is fit to be context */
     steno_tokens history;
     int language;

@@ -27,14 +27,12 @@ steno_status steno_loader_status(const steno_loader *loader, steno_error *error)
 
 static uint64_t weight_bytes(const steno_loader *loader)
 {
-    const steno_precision precision = loader->backend->precision;
+    const steno_precision precision =
+        steno_blueprint_precision(loader->blueprint, loader->backend->precision);
     uint64_t bytes = 0;
     for (size_t i = 0; i < loader->blueprint->tensors.count; i++) {
         const steno_blueprint_tensor *entry = &loader->blueprint->tensors.items[i];
-        const bool is_quantised = steno_dtype_describe(entry->tensor.type)->block_elements > 1;
-        const bool has_8_bits =
-            entry->role == STENO_ROLE_MATRIX &&
-            (precision == STENO_PRECISION_AUTO ? is_quantised : precision == STENO_PRECISION_INT8);
+        const bool has_8_bits = entry->role == STENO_ROLE_MATRIX && precision == STENO_PRECISION_INT8;
         const uint64_t bits = precision == STENO_PRECISION_F32 ? 32 : has_8_bits ? 9 : 16; /* with scales */
         bytes += steno_tensor_elements(&entry->tensor) * bits / 8;
     }

@@ -83,7 +83,10 @@ static steno_status keep_spoken_segments(steno_decoding *decoding, const whisper
             (job->style.as_reference && segment->start == segment->end))
             continue;
         decoding->segments.items[kept++] = *segment;
-        for (int at = job->slices.items[i].first; at < job->slices.items[i].end; at++)
+        const whisper_slice slice = job->slices.items[i];
+        if (!STENO_ARRAY_PUSH(&decoding->claims, ((steno_claim){slice.start_time, slice.end_time})))
+            return STENO_FAIL_MEMORY(error);
+        for (int at = slice.first; at < slice.end; at++)
             if (!STENO_ARRAY_PUSH(&decoding->history, job->kept.beam.tokens[at]))
                 return STENO_FAIL_MEMORY(error);
     }
@@ -96,7 +99,6 @@ steno_status steno_whisper_read_job(whisper_job *job, steno_decoding *decoding, 
     decoding->language = job->language;
     memcpy(decoding->language_probabilities, job->language_probabilities, sizeof job->language_probabilities);
     decoding->consumed = job->samples;
-    decoding->doubts_speech = job->is_silent;
     if (job->is_silent)
         return STENO_OK;
     decoding->looped = job->kept.loops;

@@ -1,0 +1,92 @@
+/* Times a model stage by stage. */
+#include "base/error.h"
+#include "engine/model.h"
+#include "engine/tools.h"
+
+#include <stdlib.h>
+
+/* A GPU needs about a second of load to raise its clock. Slow devices get fewer repeats. */
+#define WARM_UP_SECONDS 1.0
+#define TIMING_SECONDS 2.0
+enum { FEWEST_REPEATS = 3, MOST_REPEATS = 31 };
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median_ms(double *seconds, int count)
+{
+    qsort(seconds, (size_t)count, sizeof *seconds, compare_doubles);
+    return 1000 * seconds[count / 2];
+}
+
+/* In milliseconds. */
+static steno_status measure(steno_model *model, int windows, int beams, steno_stage_times *medians,
+                            steno_error *error)
+{
+    const steno_family *family = steno_model_family(model);
+    steno_stage_times times;
+    double deadline = steno_clock() + WARM_UP_SECONDS;
+    do
+        STENO_TRY(family->time_stages(model->network, windows, beams, &times, error));
+    while (steno_clock() < deadline);
+
+    double features[MOST_REPEATS], encode[MOST_REPEATS], step[MOST_REPEATS];
+    int count = 0;
+    for (deadline = steno_clock() + TIMING_SECONDS;
+         count < FEWEST_REPEATS || (count < MOST_REPEATS && steno_clock() < deadline); count++) {
+        STENO_TRY(family->time_stages(model->network, windows, beams, &times, error));
+        features[count] = times.features;
+        encode[count] = times.encode;
+        step[count] = times.step;
+    }
+    *medians =
+        (steno_stage_times){median_ms(features, count), median_ms(encode, count), median_ms(step, count)};
+    return STENO_OK;
+}
+
+static steno_status measure_all(json_t **report, steno_model *model, const steno_bench_request *request,
+                                double load_seconds, steno_error *error)
+{
+    static const char *const precisions[] = {
+        [STENO_PRECISION_F32] = "f32", [STENO_PRECISION_F16] = "f16", [STENO_PRECISION_INT8] = "int8"};
+    const int asked = request->options ? request->options->max_beam_size : 0;
+    const int beams = asked > 1 ? asked : steno_model_family(model)->usual_beam_size;
+    char beams_key[16];
+    snprintf(beams_key, sizeof beams_key, "%d", beams);
+    steno_stage_times greedy, wide, batch = {0};
+    if (request->batch > 0)
+        STENO_TRY(measure(model, request->batch, beams, &batch, error));
+    STENO_TRY(measure(model, 1, 1, &greedy, error));
+    STENO_TRY(measure(model, 1, beams, &wide, error));
+    json_t *batch_report = request->batch > 0
+                               ? json_pack("{si sf s{sf}}", "windows", request->batch, "encode_ms",
+                                           batch.encode, "step_ms", beams_key, batch.step)
+                               : NULL;
+    *report =
+        json_pack("{ss ss ss ss si sf sf sf s{sf sf} so*}", "model", model->info.name, "device",
+                  model->info.device, "device_name", model->info.device_name, "precision",
+                  precisions[model->info.precision], "threads", steno_pool_threads(model->runtime->pool),
+                  "load_ms", 1000 * load_seconds, "features_ms", wide.features, "encode_ms", wide.encode,
+                  "step_ms", "1", greedy.step, beams_key, wide.step, "batch", batch_report);
+    return *report ? STENO_OK : STENO_FAIL_MEMORY(error);
+}
+
+steno_status steno_tool_bench(json_t **report, const steno_bench_request *request, steno_error *error)
+{
+    steno_model *model = steno_model_create();
+    if (!model)
+        return STENO_FAIL_MEMORY(error);
+    steno_status status =
+        request->shape ? steno_model_file_invent(&model->file, request->shape, error) : STENO_OK;
+    const double start = steno_clock(); /* making up weights is no part of a load */
+    if (!request->shape)
+        status = steno_model_file_open(&model->file, request->path, error);
+    if (status == STENO_OK)
+        status = steno_model_load(model, request->options, error);
+    if (status == STENO_OK)
+        status = measure_all(report, model, request, steno_clock() - start, error);
+    steno_model_close(model);
+    return status;
+}

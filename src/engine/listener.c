@@ -1,0 +1,104 @@
+#include "engine/listener.h"
+
+#include "base/error.h"
+
+#include <math.h>
+
+enum { CHUNKS_AT_ONCE = 16 };
+
+/* Silero misses quiet speech, so it hears the recording through a gain that looks only backwards: the loudest
+ * recent chunk is brought to VAD_LEVEL. That also makes its verdict the same at any recording level. */
+#define VAD_LEVEL 0.1F         /* root mean square */
+#define FADE_PER_CHUNK 0.9927F /* in power: 1 dB a second */
+#define QUIETEST_PEAK 1e-9F    /* in power: the rounding noise of 16 bits is not worth raising */
+#define OFFSET_STEP 0.05F      /* how fast the estimate of a constant offset follows */
+#define HYSTERESIS 0.15F       /* speech goes on until the probability falls this far below the threshold */
+
+steno_status steno_listener_open(steno_listener *listener, const steno_stream_options *options,
+                                 steno_error *error)
+{
+    *listener = (steno_listener){.threshold = options->vad_threshold};
+    STENO_TRY(steno_resampler_open(&listener->resampler, options->sample_rate, error));
+    return options->vad ? steno_silero_open(&listener->vad, options->vad_model, error) : STENO_OK;
+}
+
+void steno_listener_close(steno_listener *listener)
+{
+    steno_resampler_close(listener->resampler);
+    steno_silero_close(listener->vad);
+    *listener = (steno_listener){0};
+}
+
+/* About the chunk's mean, so that an offset is not taken for sound. */
+static float power_of(const float *samples, float *mean)
+{
+    double sum = 0, squares = 0;
+    for (int i = 0; i < STENO_CHUNK; i++) {
+        sum += samples[i];
+        squares += (double)samples[i] * samples[i];
+    }
+    *mean = (float)(sum / STENO_CHUNK);
+    return (float)STENO_MAX(0, (squares - sum * sum / STENO_CHUNK) / STENO_CHUNK);
+}
+
+static void level(steno_listener *listener, const float *samples, float power, float *levelled)
+{
+    listener->loudest = STENO_MAX(STENO_MAX(power, listener->loudest * FADE_PER_CHUNK), QUIETEST_PEAK);
+    const float gain = VAD_LEVEL / sqrtf(listener->loudest);
+    for (int i = 0; i < STENO_CHUNK; i++)
+        levelled[i] = (samples[i] - listener->offset) * gain;
+}
+
+static steno_status mark_speech(steno_listener *listener, const float *levelled, steno_chunk *chunks,
+                                size_t count, steno_error *error)
+{
+    float probabilities[CHUNKS_AT_ONCE];
+    STENO_TRY(steno_silero_run(listener->vad, levelled, count, probabilities, error));
+    const float lower = STENO_MAX(listener->threshold - HYSTERESIS, listener->threshold / 2);
+    for (size_t i = 0; i < count; i++) {
+        listener->in_speech = probabilities[i] >= (listener->in_speech ? lower : listener->threshold);
+        chunks[i].is_speech = listener->in_speech;
+        listener->speech += listener->in_speech ? STENO_CHUNK : 0;
+    }
+    return STENO_OK;
+}
+
+static steno_status add_chunks(steno_listener *listener, steno_tape *tape, size_t count, steno_error *error)
+{
+    if (!STENO_ARRAY_RESERVE(&tape->chunks, count))
+        return STENO_FAIL_MEMORY(error);
+    const float *samples = tape->samples.items + tape->chunks.count * STENO_CHUNK;
+    steno_chunk *chunks = tape->chunks.items + tape->chunks.count;
+    float levelled[CHUNKS_AT_ONCE * STENO_CHUNK];
+    for (size_t i = 0; i < count; i++) {
+        float mean;
+        const float power = power_of(samples + i * STENO_CHUNK, &mean);
+        chunks[i] = (steno_chunk){.power = power, .is_speech = power > 0};
+        const bool is_first = tape->origin == 0 && tape->chunks.count + i == 0;
+        listener->offset += (mean - listener->offset) * (is_first ? 1 : OFFSET_STEP);
+        if (listener->vad)
+            level(listener, samples + i * STENO_CHUNK, power, levelled + i * STENO_CHUNK);
+    }
+    tape->chunks.count += count;
+    return listener->vad ? mark_speech(listener, levelled, chunks, count, error) : STENO_OK;
+}
+
+static steno_status catch_up(steno_listener *listener, steno_tape *tape, steno_error *error)
+{
+    for (size_t missing; (missing = tape->samples.count / STENO_CHUNK - tape->chunks.count) > 0;)
+        STENO_TRY(add_chunks(listener, tape, STENO_MIN(missing, CHUNKS_AT_ONCE), error));
+    return STENO_OK;
+}
+
+steno_status steno_listener_write(steno_listener *listener, steno_tape *tape, const float *samples,
+                                  size_t count, steno_error *error)
+{
+    STENO_TRY(steno_resampler_write(listener->resampler, samples, count, &tape->samples, error));
+    return catch_up(listener, tape, error);
+}
+
+steno_status steno_listener_drain(steno_listener *listener, steno_tape *tape, steno_error *error)
+{
+    STENO_TRY(steno_resampler_drain(listener->resampler, &tape->samples, error));
+    return catch_up(listener, tape, error);
+}

@@ -1,0 +1,28 @@
+/* Puts a caller's samples on a tape at 16 kHz, and marks which chunks are speech. */
+#ifndef STENO_ENGINE_LISTENER_H
+#define STENO_ENGINE_LISTENER_H
+
+#include "engine/tape.h"
+
+/* All zeros is closed. */
+typedef struct steno_listener {
+    steno_resampler *resampler;
+    steno_silero *vad; /* or NULL */
+    float threshold;
+    float loudest; /* the greatest recent chunk power, fading */
+    float offset;  /* of the samples from zero */
+    bool in_speech;
+    int64_t speech; /* samples of it so far */
+} steno_listener;
+
+/* Close it even after a failure. */
+steno_status steno_listener_open(steno_listener *listener, const steno_stream_options *options,
+                                 steno_error *error);
+void steno_listener_close(steno_listener *listener);
+
+steno_status steno_listener_write(steno_listener *listener, steno_tape *tape, const float *samples,
+                                  size_t count, steno_error *error);
+/* Puts on the tape what the resampler holds back. */
+steno_status steno_listener_drain(steno_listener *listener, steno_tape *tape, steno_error *error);
+
+#endif

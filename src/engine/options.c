@@ -1,0 +1,107 @@
+#include "engine/options.h"
+
+#include "audio/mel.h"
+#include "base/error.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_THREADS = 1024, LOWEST_RATE = 1000, HIGHEST_RATE = 768000, MOST_OPTION_BYTES = 4096 };
+
+static const steno_runtime_options runtime_defaults = {.device = "auto"};
+static const steno_model_options model_defaults = {.precision = STENO_PRECISION_AUTO};
+static const steno_stream_options stream_defaults = {
+    .sample_rate = STENO_SAMPLE_RATE,
+    .fallback = true,
+    .vad = true,
+    .vad_threshold = 0.5F,
+};
+
+/* Every options struct starts with its size. */
+static void fill(void *options, size_t size, const void *defaults, size_t known_size)
+{
+    if (!options || size < sizeof size)
+        return;
+    memset(options, 0, size);
+    memcpy(options, defaults, STENO_MIN(size, known_size));
+    memcpy(options, &size, sizeof size);
+}
+
+static steno_status overlay(void *options, size_t known_size, const void *defaults, const void *given,
+                            steno_error *error)
+{
+    fill(options, known_size, defaults, known_size);
+    if (!given)
+        return STENO_OK;
+    size_t size;
+    memcpy(&size, given, sizeof size);
+    if (size < sizeof size || size > MOST_OPTION_BYTES)
+        return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "the options were not set up by their init function");
+    for (size_t i = known_size; i < size; i++)
+        if (((const unsigned char *)given)[i] != 0)
+            return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED,
+                              "an option is set that is newer than this library, version %s",
+                              steno_version());
+    memcpy(options, given, STENO_MIN(size, known_size));
+    return STENO_OK;
+}
+
+static steno_status check_range(const char *name, double value, double least, double most, steno_error *error)
+{
+    if (value >= least && value <= most)
+        return STENO_OK;
+    return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "the %s must be from %g to %g, not %g", name, least, most,
+                      value);
+}
+
+const char *steno_version(void)
+{
+    return STENO_VERSION;
+}
+
+void steno_runtime_options_init(steno_runtime_options *options, size_t size)
+{
+    fill(options, size, &runtime_defaults, sizeof runtime_defaults);
+}
+
+void steno_model_options_init(steno_model_options *options, size_t size)
+{
+    fill(options, size, &model_defaults, sizeof model_defaults);
+}
+
+void steno_stream_options_init(steno_stream_options *options, size_t size)
+{
+    fill(options, size, &stream_defaults, sizeof stream_defaults);
+}
+
+steno_status steno_runtime_options_read(steno_runtime_options *options, const steno_runtime_options *given,
+                                        steno_error *error)
+{
+    STENO_TRY(overlay(options, sizeof *options, &runtime_defaults, given, error));
+    if (!options->device)
+        options->device = runtime_defaults.device;
+    return check_range("number of threads", options->threads, 0, MOST_THREADS, error);
+}
+
+steno_status steno_model_options_read(steno_model_options *options, const steno_model_options *given,
+                                      steno_error *error)
+{
+    STENO_TRY(overlay(options, sizeof *options, &model_defaults, given, error));
+    STENO_TRY(
+        check_range("precision", options->precision, STENO_PRECISION_AUTO, STENO_PRECISION_INT8, error));
+    return check_range("beam size", options->max_beam_size, 0, STENO_MAX_BEAM_SIZE, error);
+}
+
+steno_status steno_stream_options_read(steno_stream_options *options, const steno_stream_options *given,
+                                       steno_error *error)
+{
+    STENO_TRY(overlay(options, sizeof *options, &stream_defaults, given, error));
+    if (!isfinite(options->start_time))
+        return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "the start time is not a finite number");
+    for (size_t i = 0; i < options->hotword_count; i++)
+        if (!options->hotwords || !options->hotwords[i])
+            return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "hot word %zu is NULL", i + 1);
+    STENO_TRY(check_range("sample rate", options->sample_rate, LOWEST_RATE, HIGHEST_RATE, error));
+    STENO_TRY(check_range("beam size", options->beam_size, 0, STENO_MAX_BEAM_SIZE, error));
+    return check_range("VAD threshold", options->vad_threshold, 0, 1, error);
+}

@@ -1,0 +1,81 @@
+#include "engine/pending.h"
+
+#include "base/error.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Speech is brought to this root mean square, so that the words do not depend on the recording's level. */
+#define SPEECH_LEVEL 0.06F
+#define GREATEST_GAIN 1e4F
+
+steno_pending *steno_pending_create(steno_client *client, const steno_tape *tape, steno_cut cut,
+                                    int64_t limit)
+{
+    steno_pending *pending = calloc(1, sizeof *pending);
+    if (!pending)
+        return NULL;
+    pending->cut = cut;
+    pending->ticket.client = client;
+    if (steno_tape_copy(&pending->tape, tape, cut.span, limit))
+        return pending;
+    steno_tape_free(&pending->tape);
+    free(pending);
+    return NULL;
+}
+
+static void free_job(steno_pending *pending, const steno_model *model)
+{
+    steno_model_family(model)->free_job(pending->ticket.job);
+    pending->ticket.job = NULL;
+}
+
+void steno_pending_free(steno_pending *pending, steno_model *model)
+{
+    if (!pending)
+        return;
+    if (pending->ticket.job) {
+        steno_scheduler_recall(&model->scheduler, &pending->ticket);
+        free_job(pending, model);
+    }
+    steno_decoding_free(&pending->decoding);
+    steno_tape_free(&pending->tape);
+    free(pending);
+}
+
+static float gain_for(const steno_pending *pending)
+{
+    const float power = steno_tape_power(&pending->tape, pending->cut.span, true);
+    return power > 0 ? STENO_MIN(SPEECH_LEVEL / sqrtf(power), GREATEST_GAIN) : 1;
+}
+
+steno_status steno_pending_submit(steno_pending *pending, steno_model *model, const steno_settings *settings,
+                                  steno_window request, steno_error *error)
+{
+    const steno_span span = pending->cut.span;
+    request.style = settings->style;
+    request.clip = steno_tape_clip(&pending->tape, span);
+    request.gain = settings->style.as_reference ? 1 : gain_for(pending);
+    request.seed = (uint32_t)span.start + (uint32_t)pending->retries;
+    /* A prompt can be what derailed the first try. */
+    request.hints = pending->retries == 0 ? &settings->hints : NULL;
+    steno_decoding_free(&pending->decoding);
+    STENO_TRY(steno_model_family(model)->create_job(model->network, &request, &pending->ticket.job, error));
+    steno_scheduler_submit(&model->scheduler, &pending->ticket, pending->is_derived || pending->has_voted);
+    return STENO_OK;
+}
+
+steno_status steno_pending_collect(steno_pending *pending, steno_model *model, steno_error *error)
+{
+    if (!pending->ticket.job)
+        return STENO_OK;
+    if (!steno_scheduler_is_back(&model->scheduler, &pending->ticket))
+        return STENO_AGAIN;
+    steno_status status = pending->ticket.error.status;
+    if (status == STENO_OK)
+        status = steno_model_family(model)->read_job(pending->ticket.job, &pending->decoding, error);
+    else if (error)
+        *error = pending->ticket.error;
+    free_job(pending, model);
+    return status;
+}

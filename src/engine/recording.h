@@ -1,0 +1,51 @@
+/* A stream's work: audio goes on a tape, is cut into windows, and comes back reviewed as events.
+ *
+ * It has no thread and no lock. Whoever calls the stream does what can be done just then, so the VAD, the
+ * features and word times all stay off the scheduler's thread. */
+#ifndef STENO_ENGINE_RECORDING_H
+#define STENO_ENGINE_RECORDING_H
+
+#include "engine/ballot.h"
+#include "engine/listener.h"
+#include "engine/pending.h"
+
+/* Where the caller flushed or finished: no window reaches across. */
+typedef struct steno_stop {
+    int64_t position;
+    steno_event_type event;
+} steno_stop;
+
+typedef struct steno_recording {
+    steno_model *model;
+    steno_client *client;
+    steno_settings settings;
+    steno_listener listener;
+
+    steno_tape tape;
+    int64_t cursor; /* all before it has been cut */
+    STENO_ARRAY(steno_stop) stops;
+    int64_t loud_since; /* the start of a run of skipped audio that was all loud, or -1 */
+    float speech_power; /* of the last window */
+
+    steno_timeline timeline;
+    int windows;               /* on the timeline */
+    const steno_pending *gate; /* an open cut that has yet to be reviewed, or NULL */
+
+    steno_ballot ballot;
+    int language; /* STENO_DETECT_LANGUAGE while it is not known */
+    steno_tokens history;
+    double previous_word_end;
+} steno_recording;
+
+/* Close it even after a failure. */
+steno_status steno_recording_open(steno_recording *recording, steno_model *model, steno_client *client,
+                                  const steno_stream_options *options, steno_error *error);
+void steno_recording_close(steno_recording *recording);
+
+/* Whether enough work is waiting that more audio would only take memory. Then an event is bound to come. */
+bool steno_recording_is_full(const steno_recording *recording);
+steno_status steno_recording_stop(steno_recording *recording, steno_event_type event, steno_error *error);
+/* Reviews the windows that are back, and cuts and submits new ones. */
+steno_status steno_recording_advance(steno_recording *recording, steno_error *error);
+
+#endif

@@ -1,0 +1,171 @@
+#include "engine/scheduler.h"
+
+#include "base/error.h"
+
+static void tell(steno_client *client)
+{
+    client->news++;
+    steno_condition_wake_all(&client->has_news);
+}
+
+static void append(steno_ticket **list, steno_ticket *ticket)
+{
+    while (*list)
+        list = &(*list)->next;
+    ticket->next = NULL;
+    *list = ticket;
+}
+
+/* Takes the ticket at `link` off its list. */
+static void hand_back(steno_scheduler *scheduler, steno_ticket **link, const steno_error *outcome)
+{
+    steno_ticket *ticket = *link;
+    *link = ticket->next;
+    if (ticket->state == STENO_TICKET_ADMITTED)
+        scheduler->family->dismiss(scheduler->network, ticket->job);
+    ticket->state = STENO_TICKET_WITH_CLIENT;
+    ticket->error = *outcome;
+    tell(ticket->client);
+}
+
+static void hand_back_unwanted(steno_scheduler *scheduler, steno_ticket **link)
+{
+    static const steno_error cancelled = {STENO_ERROR_CANCELLED, "the stream was cancelled"};
+    while (*link) {
+        if ((*link)->is_recalled || (*link)->client->is_cancelled)
+            hand_back(scheduler, link, &cancelled);
+        else
+            link = &(*link)->next;
+    }
+}
+
+static void hand_back_ended(steno_scheduler *scheduler, const steno_error *outcome)
+{
+    for (steno_ticket **link = &scheduler->admitted; *link;) {
+        if (outcome->status != STENO_OK || (*link)->job->finished)
+            hand_back(scheduler, link, outcome);
+        else
+            link = &(*link)->next;
+    }
+}
+
+/* Strictly in turn, so that a job with many beams is not passed over for ever. */
+static void admit(steno_scheduler *scheduler)
+{
+    while (scheduler->queued && scheduler->family->admit(scheduler->network, scheduler->queued->job)) {
+        steno_ticket *ticket = scheduler->queued;
+        scheduler->queued = ticket->next;
+        ticket->state = STENO_TICKET_ADMITTED;
+        append(&scheduler->admitted, ticket);
+    }
+}
+
+static void run(void *context)
+{
+    steno_scheduler *scheduler = context;
+    steno_mutex_lock(&scheduler->lock);
+    while (!scheduler->is_stopping) {
+        hand_back_unwanted(scheduler, &scheduler->queued);
+        hand_back_unwanted(scheduler, &scheduler->admitted);
+        admit(scheduler);
+        if (!scheduler->admitted) {
+            steno_condition_wait(&scheduler->has_work, &scheduler->lock);
+            continue;
+        }
+        steno_mutex_unlock(&scheduler->lock);
+        steno_error outcome = {0};
+        outcome.status = scheduler->family->advance(scheduler->network, &outcome);
+        steno_mutex_lock(&scheduler->lock);
+        hand_back_ended(scheduler, &outcome);
+    }
+    steno_mutex_unlock(&scheduler->lock);
+}
+
+steno_status steno_scheduler_start(steno_scheduler *scheduler, const steno_family *family,
+                                   steno_network *network, steno_error *error)
+{
+    *scheduler = (steno_scheduler){.family = family, .network = network};
+    steno_mutex_init(&scheduler->lock);
+    steno_condition_init(&scheduler->has_work);
+    return steno_thread_start(&scheduler->thread, run, scheduler, error);
+}
+
+void steno_scheduler_stop(steno_scheduler *scheduler)
+{
+    if (!scheduler->family)
+        return;
+    steno_mutex_lock(&scheduler->lock);
+    scheduler->is_stopping = true;
+    steno_condition_wake_all(&scheduler->has_work);
+    steno_mutex_unlock(&scheduler->lock);
+    steno_thread_join(&scheduler->thread);
+    steno_condition_destroy(&scheduler->has_work);
+    steno_mutex_destroy(&scheduler->lock);
+    scheduler->family = NULL;
+}
+
+void steno_scheduler_submit(steno_scheduler *scheduler, steno_ticket *ticket, bool is_urgent)
+{
+    steno_mutex_lock(&scheduler->lock);
+    ticket->state = STENO_TICKET_QUEUED;
+    ticket->is_recalled = false;
+    if (is_urgent) {
+        ticket->next = scheduler->queued;
+        scheduler->queued = ticket;
+    } else {
+        append(&scheduler->queued, ticket);
+    }
+    steno_condition_wake_all(&scheduler->has_work);
+    steno_mutex_unlock(&scheduler->lock);
+}
+
+bool steno_scheduler_is_back(steno_scheduler *scheduler, const steno_ticket *ticket)
+{
+    steno_mutex_lock(&scheduler->lock);
+    const bool is_back = ticket->state == STENO_TICKET_WITH_CLIENT;
+    steno_mutex_unlock(&scheduler->lock);
+    return is_back;
+}
+
+void steno_scheduler_recall(steno_scheduler *scheduler, steno_ticket *ticket)
+{
+    steno_mutex_lock(&scheduler->lock);
+    ticket->is_recalled = true;
+    hand_back_unwanted(scheduler, &scheduler->queued);
+    while (ticket->state != STENO_TICKET_WITH_CLIENT)
+        steno_condition_wait(&ticket->client->has_news, &scheduler->lock);
+    steno_mutex_unlock(&scheduler->lock);
+}
+
+uint64_t steno_scheduler_news(steno_scheduler *scheduler, const steno_client *client)
+{
+    steno_mutex_lock(&scheduler->lock);
+    const uint64_t news = client->news;
+    steno_mutex_unlock(&scheduler->lock);
+    return news;
+}
+
+bool steno_scheduler_await(steno_scheduler *scheduler, steno_client *client, uint64_t news, double deadline)
+{
+    steno_mutex_lock(&scheduler->lock);
+    while (client->news == news && steno_condition_wait_until(&client->has_news, &scheduler->lock, deadline))
+        continue;
+    const bool has_news = client->news != news;
+    steno_mutex_unlock(&scheduler->lock);
+    return has_news;
+}
+
+void steno_scheduler_notify(steno_scheduler *scheduler, steno_client *client)
+{
+    steno_mutex_lock(&scheduler->lock);
+    tell(client);
+    steno_mutex_unlock(&scheduler->lock);
+}
+
+void steno_scheduler_cancel(steno_scheduler *scheduler, steno_client *client)
+{
+    steno_mutex_lock(&scheduler->lock);
+    client->is_cancelled = true;
+    tell(client);
+    steno_mutex_unlock(&scheduler->lock);
+}

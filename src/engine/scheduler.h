@@ -1,0 +1,61 @@
+/* The one thread that drives a model. It admits jobs from all callers in turn, as rows come free, and has the
+ * family advance them together. Between slices a cancellation takes effect. */
+#ifndef STENO_ENGINE_SCHEDULER_H
+#define STENO_ENGINE_SCHEDULER_H
+
+#include "base/thread.h"
+#include "models/family.h"
+
+/* A stream, as the scheduler sees it. Only the scheduler's functions touch it. */
+typedef struct steno_client {
+    steno_condition has_news;
+    uint64_t news; /* counts whatever might end its reader's wait */
+    bool is_cancelled;
+} steno_client;
+
+typedef enum steno_ticket_state {
+    STENO_TICKET_WITH_CLIENT,
+    STENO_TICKET_QUEUED,
+    STENO_TICKET_ADMITTED,
+} steno_ticket_state;
+
+/* A job on its way through the scheduler. The client fills the first two fields, and must not move it. */
+typedef struct steno_ticket {
+    steno_job *job;
+    steno_client *client;
+    steno_error error; /* how it went, once it is back */
+    steno_ticket_state state;
+    bool is_recalled;
+    struct steno_ticket *next;
+} steno_ticket;
+
+typedef struct steno_scheduler {
+    const steno_family *family;
+    steno_network *network;
+    steno_thread thread;
+    steno_mutex lock; /* guards what follows, and every client and ticket */
+    steno_condition has_work;
+    steno_ticket *queued, *admitted;
+    bool is_stopping;
+} steno_scheduler;
+
+steno_status steno_scheduler_start(steno_scheduler *scheduler, const steno_family *family,
+                                   steno_network *network, steno_error *error);
+/* With no ticket out. Does nothing if it was never started. */
+void steno_scheduler_stop(steno_scheduler *scheduler);
+
+/* An urgent job is one that finished work is waiting for: it goes to the front. */
+void steno_scheduler_submit(steno_scheduler *scheduler, steno_ticket *ticket, bool is_urgent);
+bool steno_scheduler_is_back(steno_scheduler *scheduler, const steno_ticket *ticket);
+/* Takes a ticket back, done or not; waits for the slice that is running. */
+void steno_scheduler_recall(steno_scheduler *scheduler, steno_ticket *ticket);
+
+/* To wait without missing anything: take the news count, look at the tickets, then wait for another count. */
+uint64_t steno_scheduler_news(steno_scheduler *scheduler, const steno_client *client);
+/* False if the deadline passed first. */
+bool steno_scheduler_await(steno_scheduler *scheduler, steno_client *client, uint64_t news, double deadline);
+void steno_scheduler_notify(steno_scheduler *scheduler, steno_client *client);
+/* All its tickets, present and future, come back cancelled. */
+void steno_scheduler_cancel(steno_scheduler *scheduler, steno_client *client);
+
+#endif

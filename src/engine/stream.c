@@ -1,0 +1,216 @@
+/* The public face of a recording: its lock, its waiting, and its errors. */
+#include "base/error.h"
+#include "engine/options.h"
+#include "engine/recording.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Past this a sample's square overflows; far below it, the caller has passed integers or garbage. */
+#define LARGEST_SAMPLE 1e10F
+
+struct steno_stream {
+    steno_model *model;
+    steno_client client;
+    atomic_bool is_cancelled;
+
+    steno_mutex lock; /* guards what follows */
+    steno_recording recording;
+    int sample_rate;
+    uint64_t samples_written;
+    bool is_finished;
+    steno_error failure;
+
+    steno_entry *reported; /* what `event` points into */
+    int64_t position;
+    steno_progress progress;
+    steno_event event;
+};
+
+const char *steno_event_name(steno_event_type type)
+{
+    static const char *const names[] = {
+        [STENO_EVENT_SEGMENT] = "segment", [STENO_EVENT_PROGRESS] = "progress",
+        [STENO_EVENT_WARNING] = "warning", [STENO_EVENT_ENDPOINT] = "endpoint",
+        [STENO_EVENT_END] = "end",
+    };
+    return (size_t)type < STENO_COUNT(names) ? names[type] : "unknown";
+}
+
+steno_status steno_stream_open(steno_stream **opened, steno_model *model, const steno_stream_options *given,
+                               steno_error *error)
+{
+    *opened = NULL;
+    if (!model)
+        return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "the model is NULL");
+    steno_stream_options options;
+    STENO_TRY(steno_stream_options_read(&options, given, error));
+    steno_stream *stream = calloc(1, sizeof *stream);
+    if (!stream)
+        return STENO_FAIL_MEMORY(error);
+    stream->model = steno_model_hold(model);
+    stream->sample_rate = options.sample_rate;
+    atomic_init(&stream->is_cancelled, false);
+    steno_condition_init(&stream->client.has_news);
+    steno_mutex_init(&stream->lock);
+    const steno_status status =
+        steno_recording_open(&stream->recording, model, &stream->client, &options, error);
+    if (status == STENO_OK)
+        *opened = stream;
+    else
+        steno_stream_close(stream);
+    return status;
+}
+
+void steno_stream_cancel(steno_stream *stream)
+{
+    if (!stream)
+        return;
+    atomic_store(&stream->is_cancelled, true);
+    steno_scheduler_cancel(&stream->model->scheduler, &stream->client);
+}
+
+void steno_stream_close(steno_stream *stream)
+{
+    if (!stream)
+        return;
+    steno_stream_cancel(stream);
+    steno_recording_close(&stream->recording);
+    steno_entry_free(stream->reported);
+    steno_mutex_destroy(&stream->lock);
+    steno_condition_destroy(&stream->client.has_news);
+    steno_model_close(stream->model);
+    free(stream);
+}
+
+/* Does what can be done now. Once it has failed, it gives that failure for good. */
+static steno_status advance(steno_stream *stream, steno_error *error)
+{
+    if (stream->failure.status == STENO_OK && atomic_load(&stream->is_cancelled))
+        steno_error_set(&stream->failure, STENO_ERROR_CANCELLED, "the stream was cancelled");
+    if (stream->failure.status == STENO_OK)
+        steno_recording_advance(&stream->recording, &stream->failure);
+    if (stream->failure.status != STENO_OK && error)
+        *error = stream->failure;
+    return stream->failure.status;
+}
+
+/* ---- Writing --------------------------------------------------------------------------------------- */
+
+static steno_status check_samples(const float *samples, size_t count, steno_error *error)
+{
+    if (!samples && count > 0)
+        return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "the samples are NULL");
+    for (size_t i = 0; i < count; i++)
+        if (!(fabsf(samples[i]) <= LARGEST_SAMPLE))
+            return STENO_FAIL(error, STENO_ERROR_ARGUMENT,
+                              "sample %zu of this write is %g; samples must be finite, and about -1 to 1", i,
+                              (double)samples[i]);
+    return STENO_OK;
+}
+
+/* Takes the lock. */
+static steno_status begin_input(steno_stream *stream, steno_error *error)
+{
+    steno_mutex_lock(&stream->lock);
+    if (stream->is_finished)
+        return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "the stream was finished, and takes no more audio");
+    return advance(stream, error);
+}
+
+static steno_status end_input(steno_stream *stream, steno_status status, steno_error *error)
+{
+    if (status == STENO_OK)
+        status = advance(stream, error);
+    steno_mutex_unlock(&stream->lock);
+    steno_scheduler_notify(&stream->model->scheduler, &stream->client);
+    return status;
+}
+
+steno_status steno_stream_write(steno_stream *stream, const float *samples, size_t count, steno_error *error)
+{
+    STENO_TRY(check_samples(samples, count, error));
+    steno_recording *recording = &stream->recording;
+    steno_status status = begin_input(stream, error);
+    if (status == STENO_OK && steno_recording_is_full(recording))
+        status =
+            STENO_FAIL(error, STENO_AGAIN, "the stream has enough to do: read an event, then write again");
+    if (status == STENO_OK && count > 0) {
+        steno_listener_write(&recording->listener, &recording->tape, samples, count, &stream->failure);
+        stream->samples_written += count;
+    }
+    return end_input(stream, status, error);
+}
+
+static steno_status stop(steno_stream *stream, steno_event_type event, steno_error *error)
+{
+    const steno_status status = begin_input(stream, error);
+    if (status == STENO_OK) {
+        steno_recording_stop(&stream->recording, event, &stream->failure);
+        stream->is_finished = event == STENO_EVENT_END;
+    }
+    return end_input(stream, status, error);
+}
+
+steno_status steno_stream_flush(steno_stream *stream, steno_error *error)
+{
+    return stop(stream, STENO_EVENT_ENDPOINT, error);
+}
+
+steno_status steno_stream_finish(steno_stream *stream, steno_error *error)
+{
+    return stop(stream, STENO_EVENT_END, error);
+}
+
+/* ---- Reading --------------------------------------------------------------------------------------- */
+
+static void report(steno_stream *stream, steno_entry *entry)
+{
+    const steno_recording *recording = &stream->recording;
+    const double duration = (double)stream->samples_written / stream->sample_rate;
+    steno_entry_free(stream->reported);
+    stream->reported = entry;
+    stream->position = STENO_MAX(stream->position, entry->position);
+    stream->progress = (steno_progress){
+        .position = recording->timeline.start_time + STENO_MIN(STENO_SECONDS(stream->position), duration),
+        .duration = duration,
+        .speech_duration = recording->settings.has_vad ? STENO_SECONDS(recording->listener.speech) : NAN,
+        .language = recording->language < 0 ? NULL : stream->model->info.languages[recording->language],
+    };
+    stream->event = (steno_event){
+        .type = entry->type,
+        .segment = entry->type == STENO_EVENT_SEGMENT ? &entry->segment : NULL,
+        .warning = entry->type == STENO_EVENT_WARNING ? &entry->warning : NULL,
+        .progress = &stream->progress,
+    };
+}
+
+static steno_status take_event(steno_stream *stream, steno_error *error)
+{
+    if (stream->event.type == STENO_EVENT_END)
+        return STENO_OK;
+    steno_timeline *timeline = &stream->recording.timeline;
+    const steno_status status = advance(stream, error);
+    if (!timeline->first || timeline->first->window)
+        return status == STENO_OK ? STENO_AGAIN : status;
+    report(stream, steno_timeline_take(timeline));
+    return STENO_OK;
+}
+
+steno_status steno_stream_next(steno_stream *stream, const steno_event **event, int timeout_ms,
+                               steno_error *error)
+{
+    steno_scheduler *scheduler = &stream->model->scheduler;
+    const double deadline = timeout_ms < 0 ? INFINITY : steno_clock() + timeout_ms / 1000.0;
+    for (;;) {
+        const uint64_t news = steno_scheduler_news(scheduler, &stream->client);
+        steno_mutex_lock(&stream->lock);
+        const steno_status status = take_event(stream, error);
+        steno_mutex_unlock(&stream->lock);
+        *event = status == STENO_OK ? &stream->event : NULL;
+        if (status != STENO_AGAIN)
+            return status;
+        if (!steno_scheduler_await(scheduler, &stream->client, news, deadline))
+            return STENO_FAIL(error, STENO_AGAIN, "no event came in time");
+    }
+}
