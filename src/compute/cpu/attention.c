@@ -213,6 +213,9 @@ static void attend_tile(const attention_job *job, band at, char *head, int first
 {
     const steno_head_layout *layout = &job->layout;
     pack_queries(job->cpu, layout, &job->op->queries, job->op->scale, first_row, rows, at.head, space);
+    const int next = first_row + rows, column = at.head * job->size;
+    steno_cpu_fetch(job->cpu, &job->op->out, first_row, rows, column, job->size);
+    steno_cpu_fetch(job->cpu, &job->op->queries, next, STENO_MIN(rows, at.end_row - next), column, job->size);
     for (int first = 0; first < at.group->keys; first += BLOCK) {
         const steno_key_block block = steno_head_block(layout, head, at.group->keys, first);
         steno_cpu_softmax softmax[STENO_CPU_MAX_TILE_ROWS];

@@ -3,7 +3,8 @@
 
 #include "base/half.h"
 
-enum { COLUMNS = STENO_PANEL_COLUMNS, TILE_ROWS = 8, DEPTH_STEP = 16 };
+enum { COLUMNS = STENO_PANEL_COLUMNS, TILE_ROWS = 8, DEPTH_STEP = 32 };
+enum { RUN = 16 }; /* the depth that is widened at a time, and shared by the rows */
 
 STENO_ALWAYS_INLINE void pack(const float *source, size_t column_stride, size_t depth_stride, int depth,
                               steno_dtype type, char *panel)
@@ -57,27 +58,28 @@ static steno_cpu_softmax pack_softmax(const float *sums, int depth, float scale,
     return (steno_cpu_softmax){peak * scale, total};
 }
 
-static void add_step(const float *input, const float *weights, float *sums)
+/* On its own, with the columns outermost, this is a loop that compilers vectorise well. */
+STENO_NEVER_INLINE static void add_run(const float *input, const float *weights, float *restrict sums)
 {
-    float lanes[COLUMNS];
-    memcpy(lanes, sums, sizeof lanes);
-    for (int k = 0; k < DEPTH_STEP; k++)
-        for (int column = 0; column < COLUMNS; column++)
-            lanes[column] += input[k] * weights[k * COLUMNS + column];
-    memcpy(sums, lanes, sizeof lanes);
+    for (int column = 0; column < COLUMNS; column++) {
+        STENO_UNROLL
+        for (int k = 0; k < RUN; k++)
+            sums[column] += input[k] * weights[k * COLUMNS + column];
+    }
 }
 
 STENO_ALWAYS_INLINE void multiply(const steno_cpu_tile *tile, steno_dtype type)
 {
-    size_t at = 0;
     for (size_t panel = 0; panel < (size_t)tile->panel_count; panel++) {
-        float sums[TILE_ROWS][COLUMNS] = {{0}}, weights[DEPTH_STEP * COLUMNS];
-        for (int k = 0; k < tile->depth; k += DEPTH_STEP) {
-            for (size_t i = 0; i < STENO_COUNT(weights); i++, at++)
-                weights[i] = type == STENO_F16 ? steno_f16_to_f32(((const uint16_t *)tile->panels)[at])
-                                               : ((const float *)tile->panels)[at];
+        float sums[TILE_ROWS][COLUMNS] = {{0}}, widened[RUN * COLUMNS];
+        for (int k = 0; k < tile->depth; k += RUN) {
+
+            const size_t at = (panel * (size_t)tile->depth + (size_t)k) * COLUMNS;
+            for (int i = 0; type == STENO_F16 && i < RUN * COLUMNS; i++)
+                widened[i] = steno_f16_to_f32(((const uint16_t *)tile->panels + at)[i]);
+            const float *weights = type == STENO_F16 ? widened : (const float *)tile->panels + at;
             for (size_t row = 0; row < (size_t)tile->rows; row++)
-                add_step((const float *)(tile->inputs + row * tile->input_stride) + k, weights, sums[row]);
+                add_run((const float *)(tile->inputs + row * tile->input_stride) + k, weights, sums[row]);
         }
         for (size_t row = 0; row < (size_t)tile->rows; row++)
             memcpy(tile->sums + row * tile->sum_stride + panel * COLUMNS, sums[row], sizeof sums[row]);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { COLUMNS = STENO_PANEL_COLUMNS, BLOCK = STENO_INT8_BLOCK, TILE_ROWS = 8, INT16_STEP = 16 };
+enum { COLUMNS = STENO_PANEL_COLUMNS, BLOCK = STENO_INT8_BLOCK, TILE_ROWS = 8, INT16_STEP = 32 };
 
 /* Drawn at random. Without them a row with a common offset would pile up in one element. */
 const float steno_rotation_signs[STENO_ROTATION] = {

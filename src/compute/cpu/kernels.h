@@ -109,6 +109,9 @@ typedef struct steno_cpu_kernels {
     steno_cpu_product int16; /* 16-bit softmax weights and 8-bit values, up to STENO_CPU_KEY_BLOCK deep */
     steno_cpu_row_kernels rows[2]; /* by STENO_F32 and STENO_F16 */
 
+    /* A hint that the first bytes of these rows will be wanted soon. Hardware does not foresee short runs
+     * that lie pages apart. */
+    void (*fetch)(const steno_cpu_rows *rows, int first, int end, size_t bytes);
     /* `count` is a multiple of STENO_VIEW_ALIGNMENT; `out` may be `in`. */
     void (*layer_norm)(const float *in, int count, const float *gain, const float *bias, float *out);
     void (*finish)(const float *sums, int count, const steno_cpu_epilogue *epilogue, float *out);

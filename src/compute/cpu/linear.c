@@ -9,8 +9,10 @@
 
 enum {
     WAVE_BYTES = 4 << 20, /* of inputs packed at once, which bounds the scratch */
+    ROW_LEAD = 512, /* elements of the next input that are fetched early; hardware follows on from there */
     BAND_ROWS = 96,
     MAX_STRIP_COLUMNS = 256,
+    PIECE_COLUMNS = 64,
     /* With many rows a strip is as large as any L2 holds beside them. With few, weights come straight from
      * memory, and a short strip is fetched while the one before it is multiplied. */
     REUSED_STRIP_BYTES = 160 << 10,
@@ -78,6 +80,9 @@ static void pack_row(const void *context, int row, void *scratch)
     const linear_job *job = context;
     const steno_cpu_matrix *matrix = job->matrix;
     float *values = scratch;
+    if (row + 1 < job->rows)
+        steno_cpu_fetch(job->cpu, &job->op->in, job->first_row + row + 1, 1, 0,
+                        STENO_MIN(matrix->head.inputs, ROW_LEAD));
     read_normed(job->cpu, &job->op->in, job->first_row + row, job->op->norm, values);
     memset(values + matrix->head.inputs, 0, (size_t)(matrix->depth - matrix->head.inputs) * sizeof(float));
     input_head head = {0};
@@ -121,6 +126,26 @@ static void finish_columns(const linear_job *job, const steno_cpu_tile *tile, in
     }
 }
 
+/* In pieces, so that the lines which the epilogue will write arrive a few at a time while the kernel works.
+ */
+static void multiply_tile(const linear_job *job, steno_cpu_tile tile, int row, int column)
+{
+    const steno_cpu_matrix *matrix = job->matrix;
+    const steno_view *out = &job->op->out;
+    for (int left = tile.panel_count; left > 0; left -= tile.panel_count) {
+        tile.panel_count = STENO_MIN(left, STENO_DIVIDE_UP(PIECE_COLUMNS, matrix->product->panel_columns));
+        const int columns = tile.panel_count * matrix->product->panel_columns;
+        const size_t bytes = (size_t)tile.panel_count * matrix->panel_bytes;
+        if (column < out->columns)
+            steno_cpu_fetch(job->cpu, out, job->first_row + row, tile.rows, column, columns);
+        matrix->product->multiply(&tile);
+        tile.panels += bytes;
+        tile.ahead += bytes / STENO_CPU_LINE * tile.ahead_step;
+        tile.sums += columns;
+        column += columns;
+    }
+}
+
 static void multiply_strip(const linear_job *job, int first_row, int rows, int first_panel, int panels,
                            float *sums)
 {
@@ -143,7 +168,7 @@ static void multiply_strip(const linear_job *job, int first_row, int rows, int f
     for (int row = first_row; tiles > 0; tiles--, row += tile.rows) {
         tile.inputs = job->inputs + (size_t)row * job->input_stride;
         tile.rows = STENO_DIVIDE_UP(first_row + rows - row, tiles);
-        product->multiply(&tile);
+        multiply_tile(job, tile, row, column);
         tile.ahead += strip_bytes / STENO_CPU_LINE * tile.ahead_step;
         finish_columns(job, &tile, row, column, &job->op->out, 0);
         finish_columns(job, &tile, row, column, &job->op->cache, job->op->out.columns);

@@ -11,6 +11,12 @@ STENO_ALWAYS_INLINE float element(const void *row, int at, steno_dtype type)
     return type == STENO_F16 ? steno_f16_to_f32(((const uint16_t *)row)[at]) : ((const float *)row)[at];
 }
 
+/* C has no way to say it. */
+static void fetch(const steno_cpu_rows *rows, int first, int end, size_t bytes)
+{
+    (void)rows, (void)first, (void)end, (void)bytes;
+}
+
 static void load_f32(const void *row, int count, float *out)
 {
     memcpy(out, row, (size_t)count * sizeof(float));
@@ -158,6 +164,7 @@ void steno_cpu_rows_init(steno_cpu_kernels *kernels)
 {
     kernels->rows[STENO_F32] = (steno_cpu_row_kernels){load_f32, store_f32, dot_f32, mix_f32};
     kernels->rows[STENO_F16] = (steno_cpu_row_kernels){load_f16, store_f16, dot_f16, mix_f16};
+    kernels->fetch = fetch;
     kernels->layer_norm = layer_norm;
     kernels->finish = finish;
     kernels->blend = blend;

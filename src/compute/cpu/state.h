@@ -69,6 +69,14 @@ static inline const steno_cpu_row_kernels *steno_cpu_kernels_for(const steno_cpu
     return &cpu->kernels.rows[view->buffer->type];
 }
 
+/* Asks for a rectangle of a view that will be read or written soon. */
+static inline void steno_cpu_fetch(const steno_cpu *cpu, const steno_view *view, int row, int rows,
+                                   int column, int columns)
+{
+    const steno_cpu_rows from = steno_cpu_view_from(view, row, column);
+    cpu->kernels.fetch(&from, 0, rows, (size_t)columns * steno_cpu_element_size(view->buffer->type));
+}
+
 /* ---- share.c --------------------------------------------------------------------------------------- */
 
 /* `scratch` is the calling worker's own. */

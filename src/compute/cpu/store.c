@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { CENTRE_BYTES = STENO_MAX_HEAD_SIZE * sizeof(float), CENTRE_SAMPLES = 64 };
+enum { CENTRE_BYTES = STENO_MAX_HEAD_SIZE * sizeof(float), CENTRE_SAMPLES = 64, ROWS_AHEAD = 16 };
 
 steno_head_layout steno_head_layout_of(const steno_cpu *cpu, int size, int max_keys)
 {
@@ -40,6 +40,7 @@ typedef struct head_rows {
     const steno_cpu_row_kernels *kernels;
     steno_cpu_rows rows;
     int count, size;
+    size_t row_bytes;
     float centre[STENO_MAX_HEAD_SIZE];
 } head_rows;
 
@@ -47,9 +48,13 @@ typedef struct head_rows {
 static head_rows open_rows(const steno_cpu *cpu, const steno_view *view, int first, int count, int index,
                            int size)
 {
-    head_rows self = {
-        cpu, steno_cpu_kernels_for(cpu, view), steno_cpu_view_from(view, first, index * size), count, size,
-        {0}};
+    head_rows self = {cpu,
+                      steno_cpu_kernels_for(cpu, view),
+                      steno_cpu_view_from(view, first, index * size),
+                      count,
+                      size,
+                      (size_t)size * steno_cpu_element_size(view->buffer->type),
+                      {0}};
     const int samples = STENO_MIN(count, CENTRE_SAMPLES);
     for (int i = 0; i < samples; i++) {
         float row[STENO_MAX_HEAD_SIZE];
@@ -64,6 +69,8 @@ static void read_centred(const head_rows *self, int first, int count, int width,
 {
     for (int row = first; row < first + count; row++, out += width) {
         const int size = row < self->count ? self->size : 0;
+        self->cpu->kernels.fetch(&self->rows, row + ROWS_AHEAD, STENO_MIN(row + ROWS_AHEAD + 1, self->count),
+                                 self->row_bytes);
         if (size > 0) {
             self->kernels->load(steno_cpu_row(&self->rows, row), size, out);
             self->cpu->kernels.blend(out, 1, self->centre, -1, size);

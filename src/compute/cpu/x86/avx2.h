@@ -91,42 +91,72 @@ STENO_ALWAYS_INLINE float peak_of_lanes(__m256 x)
     return _mm_cvtss_f32(_mm_max_ss(half, _mm_movehdup_ps(half)));
 }
 
-/* `count` is a multiple of 16. */
-STENO_ALWAYS_INLINE float peak_of(const float *values, int count)
+STENO_ALWAYS_INLINE __m256 peak_of_32(const float *values)
 {
-    __m256 low = splat(-INFINITY), high = low;
-    for (int i = 0; i < count; i += 2 * LANES) {
-        low = _mm256_max_ps(low, _mm256_loadu_ps(values + i));
-        high = _mm256_max_ps(high, _mm256_loadu_ps(values + i + LANES));
-    }
-    return peak_of_lanes(_mm256_max_ps(low, high));
+    return _mm256_max_ps(_mm256_max_ps(_mm256_loadu_ps(values), _mm256_loadu_ps(values + 8)),
+                         _mm256_max_ps(_mm256_loadu_ps(values + 16), _mm256_loadu_ps(values + 24)));
 }
 
-/* The coefficients start with the constant. */
-STENO_ALWAYS_INLINE __m256 polynomial(__m256 x, const float *coefficients, int count)
+/* `count` is a multiple of 32. */
+STENO_ALWAYS_INLINE float peak_of(const float *values, int count)
 {
-    __m256 sum = splat(coefficients[count - 1]);
-    STENO_UNROLL
-    for (int i = count - 2; i >= 0; i--)
-        sum = _mm256_fmadd_ps(sum, x, splat(coefficients[i]));
-    return sum;
+    __m256 peak = splat(-INFINITY);
+    for (int i = 0; i < count; i += 32)
+        peak = _mm256_max_ps(peak, peak_of_32(values + i));
+    return peak_of_lanes(peak);
+}
+
+/* A polynomial is one long chain of dependent steps, longer than the processor looks ahead. So the functions
+ * below take `n` vectors, up to a BUNCH, through each step together. They work in place. */
+enum { BUNCH = 4 };
+
+#define FOR_EACH(i, n)                                                                                       \
+    STENO_UNROLL                                                                                             \
+    for (int i = 0; i < (n); i++)
+
+/* The coefficients start with the constant. */
+STENO_ALWAYS_INLINE void polynomial(__m256 *x, int n, const float *coefficients, int degree)
+{
+    __m256 sums[BUNCH];
+    FOR_EACH(i, n)
+    sums[i] = splat(coefficients[degree]);
+    FOR_EACH(step, degree)
+    {
+        FOR_EACH(i, n)
+        {
+            sums[i] = _mm256_fmadd_ps(sums[i], x[i], splat(coefficients[degree - 1 - step]));
+            STENO_PIN(sums[i]);
+        }
+    }
+    FOR_EACH(i, n)
+    x[i] = sums[i];
 }
 
 /* 2^x for |x| < 126, given a polynomial for |x| <= 1/2. */
-STENO_ALWAYS_INLINE __m256 exp2_by(__m256 x, const float *coefficients, int count)
+STENO_ALWAYS_INLINE void exp2_by(__m256 *x, int n, const float *coefficients, int degree)
 {
     const __m256 shift = splat(0x1.8p23F + 127); /* leaves round(x), biased, in the lowest bits */
-    const __m256 whole = _mm256_add_ps(x, shift);
-    const __m256 fraction = _mm256_sub_ps(x, _mm256_sub_ps(whole, shift));
-    const __m256 power = _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(whole), 23));
-    return _mm256_mul_ps(polynomial(fraction, coefficients, count), power);
+    __m256 whole[BUNCH];
+    FOR_EACH(i, n)
+    {
+        whole[i] = _mm256_add_ps(x[i], shift);
+        x[i] = _mm256_sub_ps(x[i], _mm256_sub_ps(whole[i], shift));
+    }
+    polynomial(x, n, coefficients, degree);
+    FOR_EACH(i, n)
+    x[i] = _mm256_mul_ps(x[i], _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(whole[i]), 23)));
 }
 
 /* A minimax fit, within 1e-7 of the result. */
-STENO_ALWAYS_INLINE __m256 exp2_exact(__m256 x)
+STENO_ALWAYS_INLINE void exp2_exact(__m256 *x, int n)
 {
     static const float fit[] = {1, 0.693147004F, 0.240222424F, 0.0555073358F, 0.00967152044F, 0.00132647494F};
-    return exp2_by(x, fit, STENO_COUNT(fit));
+    exp2_by(x, n, fit, 5);
+}
+
+STENO_ALWAYS_INLINE __m256 sum_of_bunch(const __m256 x[BUNCH])
+{
+    return _mm256_add_ps(_mm256_add_ps(x[0], x[1]), _mm256_add_ps(x[2], x[3]));
 }
 
 /* Keeps a power of two in range, and far enough from subnormal numbers that its products are too. */
@@ -135,10 +165,14 @@ STENO_ALWAYS_INLINE __m256 floor_exponent(__m256 x)
     return _mm256_max_ps(splat(-80), x); /* in this order a NaN survives */
 }
 
-/* The base-2 exponent of exp(scale * (x - peak)). */
-STENO_ALWAYS_INLINE __m256 exponent_below(__m256 x, float peak, float scale)
+/* The base-2 exponents of exp(scale * (value - peak)). */
+STENO_ALWAYS_INLINE void load_exponents(const float *values, float peak, float scale, __m256 x[BUNCH])
 {
-    return floor_exponent(_mm256_mul_ps(_mm256_sub_ps(x, splat(peak)), splat(scale * LOG2_E)));
+    FOR_EACH(i, BUNCH)
+    {
+        const __m256 below = _mm256_sub_ps(_mm256_loadu_ps(values + i * LANES), splat(peak));
+        x[i] = floor_exponent(_mm256_mul_ps(below, splat(scale * LOG2_E)));
+    }
 }
 
 #endif

@@ -58,10 +58,13 @@ static steno_cpu_softmax pack_softmax_f32_avx2(const float *sums, int depth, flo
 {
     const float peak = peak_of(sums, depth);
     __m256 total = _mm256_setzero_ps();
-    for (int k = 0; k < depth; k += LANES) {
-        const __m256 weights = exp2_exact(exponent_below(_mm256_loadu_ps(sums + k), peak, scale));
-        _mm256_storeu_ps((float *)input + k, weights);
-        total = _mm256_add_ps(total, weights);
+    for (int k = 0; k < depth; k += BUNCH * LANES) {
+        __m256 x[BUNCH];
+        load_exponents(sums + k, peak, scale, x);
+        exp2_exact(x, BUNCH);
+        total = _mm256_add_ps(total, sum_of_bunch(x));
+        FOR_EACH(i, BUNCH)
+        _mm256_storeu_ps((float *)input + k + i * LANES, x[i]);
     }
     return (steno_cpu_softmax){peak * scale, sum_of_lanes(total)};
 }

@@ -168,12 +168,18 @@ static steno_cpu_softmax pack_softmax_int16_avx2(const float *sums, int depth, f
     static const float fit[] = {32767, 22716.8F, 7936.55F, 1802.48F};
     const float peak = peak_of(sums, depth);
     __m256 total = _mm256_setzero_ps();
-    for (int k = 0; k < depth; k += 2 * LANES) {
-        const __m256 low = exp2_by(exponent_below(_mm256_loadu_ps(sums + k), peak, scale), fit, 4);
-        const __m256 high = exp2_by(exponent_below(_mm256_loadu_ps(sums + k + LANES), peak, scale), fit, 4);
-        total = _mm256_add_ps(total, _mm256_add_ps(low, high));
-        const __m256i weights = _mm256_packs_epi32(_mm256_cvtps_epi32(low), _mm256_cvtps_epi32(high));
-        _mm256_storeu_si256((void *)((int16_t *)input + k), _mm256_permute4x64_epi64(weights, 0xD8));
+    for (int k = 0; k < depth; k += BUNCH * LANES) {
+        __m256 x[BUNCH];
+        load_exponents(sums + k, peak, scale, x);
+        exp2_by(x, BUNCH, fit, 3);
+        total = _mm256_add_ps(total, sum_of_bunch(x));
+        STENO_UNROLL
+        for (int i = 0; i < BUNCH; i += 2) {
+            const __m256i weights =
+                _mm256_packs_epi32(_mm256_cvtps_epi32(x[i]), _mm256_cvtps_epi32(x[i + 1]));
+            _mm256_storeu_si256((void *)((int16_t *)input + k + i * LANES),
+                                _mm256_permute4x64_epi64(weights, 0xD8));
+        }
     }
     return (steno_cpu_softmax){peak * scale, sum_of_lanes(total)};
 }

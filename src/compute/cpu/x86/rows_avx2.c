@@ -23,6 +23,15 @@ STENO_ALWAYS_INLINE void store_some(float *values, int count, __m256 x)
         _mm256_maskstore_ps(values, first_lanes(count), x);
 }
 
+static void fetch_avx2(const steno_cpu_rows *rows, int first, int end, size_t bytes)
+{
+    for (int r = first; r < end; r++) {
+        const char *row = steno_cpu_row(rows, r);
+        for (size_t at = 0; at < bytes; at += STENO_CPU_LINE)
+            _mm_prefetch(row + at, _MM_HINT_T1);
+    }
+}
+
 static void load_f16_avx2(const void *row, int count, float *out)
 {
     int i = 0;
@@ -142,7 +151,7 @@ STENO_ALWAYS_INLINE float moment(const float *values, int count, float centre, i
             sums[chain] = power == 2 ? _mm256_fmadd_ps(x, x, sums[chain]) : _mm256_add_ps(x, sums[chain]);
         }
     }
-    return sum_of_lanes(_mm256_add_ps(_mm256_add_ps(sums[0], sums[1]), _mm256_add_ps(sums[2], sums[3])));
+    return sum_of_lanes(sum_of_bunch(sums));
 }
 
 static void layer_norm_avx2(const float *in, int count, const float *gain, const float *bias, float *out)
@@ -162,7 +171,7 @@ STENO_ALWAYS_INLINE __m256 relu(__m256 x)
 
 /* gelu(x) = relu(x) - |x| * tail(|x|), where `tail` is the normal distribution's. Its base-2 logarithm is
  * smooth; this minimax fit on [0, 6] keeps the result within 1e-7. */
-STENO_ALWAYS_INLINE __m256 gelu(__m256 x)
+STENO_ALWAYS_INLINE void gelu(__m256 *x, int n)
 {
     static const float log_tail[] = {-1,
                                      -1.15111172F,
@@ -172,41 +181,60 @@ STENO_ALWAYS_INLINE __m256 gelu(__m256 x)
                                      -0.000479555427F,
                                      -3.61567909e-05F,
                                      6.46424314e-06F};
-    const __m256 distance = _mm256_min_ps(magnitude(x), splat(6));
-    const __m256 tail = exp2_exact(polynomial(distance, log_tail, STENO_COUNT(log_tail)));
-    return _mm256_fnmadd_ps(distance, tail, relu(x));
+    __m256 distance[BUNCH], tail[BUNCH];
+    FOR_EACH(i, n)
+    tail[i] = distance[i] = _mm256_min_ps(magnitude(x[i]), splat(6));
+    polynomial(tail, n, log_tail, 7);
+    exp2_exact(tail, n);
+    FOR_EACH(i, n)
+    x[i] = _mm256_fnmadd_ps(distance[i], tail[i], relu(x[i]));
 }
 
-STENO_ALWAYS_INLINE __m256 silu(__m256 x)
+STENO_ALWAYS_INLINE void silu(__m256 *x, int n)
 {
-    const __m256 exponent = _mm256_min_ps(floor_exponent(_mm256_mul_ps(x, splat(-LOG2_E))), splat(120));
-    return _mm256_div_ps(x, _mm256_add_ps(splat(1), exp2_exact(exponent)));
+    __m256 power[BUNCH];
+    FOR_EACH(i, n)
+    power[i] = _mm256_min_ps(floor_exponent(_mm256_mul_ps(x[i], splat(-LOG2_E))), splat(120));
+    exp2_exact(power, n);
+    FOR_EACH(i, n)
+    x[i] = _mm256_div_ps(x[i], _mm256_add_ps(splat(1), power[i]));
 }
 
-STENO_ALWAYS_INLINE void finish_some(const float *sums, int at, int count, const steno_cpu_epilogue *with,
-                                     steno_activation activation, float *out)
+/* `n` vectors of `count` elements each. */
+STENO_ALWAYS_INLINE void finish_some(const float *sums, int at, int n, int count,
+                                     const steno_cpu_epilogue *with, steno_activation activation, float *out)
 {
-    __m256 x = _mm256_fmadd_ps(splat(with->input_scale), load_some(sums + at, count), splat(with->offset));
-    if (with->bias)
-        x = _mm256_add_ps(x, load_some(with->bias + at, count));
-    x = activation == STENO_ACTIVATION_GELU   ? gelu(x)
-        : activation == STENO_ACTIVATION_RELU ? relu(x)
-        : activation == STENO_ACTIVATION_SILU ? silu(x)
-                                              : x;
-    x = _mm256_mul_ps(x, splat(with->scale));
-    if (with->residual)
-        x = _mm256_add_ps(x, load_some(with->residual + at, count));
-    store_some(out + at, count, x);
+    __m256 x[BUNCH];
+    FOR_EACH(i, n)
+    {
+        x[i] = _mm256_fmadd_ps(splat(with->input_scale), load_some(sums + at + i * LANES, count),
+                               splat(with->offset));
+        if (with->bias)
+            x[i] = _mm256_add_ps(x[i], load_some(with->bias + at + i * LANES, count));
+        if (activation == STENO_ACTIVATION_RELU)
+            x[i] = relu(x[i]);
+    }
+    if (activation == STENO_ACTIVATION_GELU)
+        gelu(x, n);
+    if (activation == STENO_ACTIVATION_SILU)
+        silu(x, n);
+    FOR_EACH(i, n)
+    {
+        x[i] = _mm256_mul_ps(x[i], splat(with->scale));
+        if (with->residual)
+            x[i] = _mm256_add_ps(x[i], load_some(with->residual + at + i * LANES, count));
+        store_some(out + at + i * LANES, count, x[i]);
+    }
 }
 
 STENO_ALWAYS_INLINE void finish(const float *sums, int count, steno_cpu_epilogue with,
                                 steno_activation activation, float *out)
 {
     int at = 0;
-    for (; at + LANES <= count; at += LANES)
-        finish_some(sums, at, LANES, &with, activation, out);
-    if (at < count)
-        finish_some(sums, at, count - at, &with, activation, out);
+    for (; at + BUNCH * LANES <= count; at += BUNCH * LANES)
+        finish_some(sums, at, BUNCH, LANES, &with, activation, out);
+    for (; at < count; at += LANES)
+        finish_some(sums, at, 1, count - at, &with, activation, out);
 }
 
 static void finish_avx2(const float *sums, int count, const steno_cpu_epilogue *epilogue, float *out)
@@ -228,15 +256,6 @@ static void finish_avx2(const float *sums, int count, const steno_cpu_epilogue *
 
 /* ---- Logits ---------------------------------------------------------------------------------------- */
 
-/* Up to eight logits, and minus infinity for the rest. */
-STENO_ALWAYS_INLINE __m256 load_logits(const float *values, int count)
-{
-    if (count >= LANES)
-        return _mm256_loadu_ps(values);
-    return _mm256_blendv_ps(splat(-INFINITY), load_some(values, count),
-                            _mm256_castsi256_ps(first_lanes(count)));
-}
-
 static bool copy_finite_avx2(const float *values, int count, float *out)
 {
     __m256 faults = _mm256_setzero_ps();
@@ -250,7 +269,7 @@ static bool copy_finite_avx2(const float *values, int count, float *out)
 
 static float peak_avx2(const float *values, int count)
 {
-    const int whole = count - count % (2 * LANES);
+    const int whole = count - count % 32;
     float peak = peak_of(values, whole);
     for (int i = whole; i < count; i++)
         peak = STENO_MAX(peak, values[i]);
@@ -260,28 +279,29 @@ static float peak_avx2(const float *values, int count)
 static float sum_exp_avx2(const float *values, int count, float peak)
 {
     /* In one long chain, the tiny terms that follow the peak would each round to nothing. */
-    enum { CHAIN = 32 * LANES };
+    enum { STEP = BUNCH * LANES, CHAIN = 16 * STEP };
+    const int whole = count - count % STEP;
     double total = 0;
-    for (int first = 0; first < count; first += CHAIN) {
-        __m256 sum = _mm256_setzero_ps();
-        for (int i = first; i < STENO_MIN(count, first + CHAIN); i += LANES)
-            sum = _mm256_add_ps(sum, exp2_exact(exponent_below(load_logits(values + i, count - i), peak, 1)));
+    for (int first = 0; first < whole; first += CHAIN) {
+        __m256 sum = _mm256_setzero_ps(), x[BUNCH];
+        for (int i = first; i < STENO_MIN(whole, first + CHAIN); i += STEP) {
+            load_exponents(values + i, peak, 1, x);
+            exp2_exact(x, BUNCH);
+            sum = _mm256_add_ps(sum, sum_of_bunch(x));
+        }
         total += sum_of_lanes(sum);
     }
+    for (int i = whole; i < count; i++)
+        total += expf(values[i] - peak);
     return (float)total;
 }
 
 static int find_above_avx2(const float *values, int count, float threshold)
 {
     int at = 0;
-    while (at + 4 * LANES <= count) {
-        const __m256 low = _mm256_max_ps(_mm256_loadu_ps(values + at), _mm256_loadu_ps(values + at + 8));
-        const __m256 high =
-            _mm256_max_ps(_mm256_loadu_ps(values + at + 16), _mm256_loadu_ps(values + at + 24));
-        if (_mm256_movemask_ps(_mm256_cmp_ps(_mm256_max_ps(low, high), splat(threshold), _CMP_GT_OQ)))
-            break;
-        at += 4 * LANES;
-    }
+    while (at + 32 <= count &&
+           !_mm256_movemask_ps(_mm256_cmp_ps(peak_of_32(values + at), splat(threshold), _CMP_GT_OQ)))
+        at += 32;
     while (at < count && values[at] <= threshold)
         at++;
     return at;
@@ -293,6 +313,7 @@ void steno_cpu_rows_init_avx2(steno_cpu_kernels *kernels)
     kernels->rows[STENO_F32].mix = mix_f32_avx2;
     kernels->rows[STENO_F16] =
         (steno_cpu_row_kernels){load_f16_avx2, store_f16_avx2, dot_f16_avx2, mix_f16_avx2};
+    kernels->fetch = fetch_avx2;
     kernels->layer_norm = layer_norm_avx2;
     kernels->finish = finish_avx2;
     kernels->blend = blend_avx2;
