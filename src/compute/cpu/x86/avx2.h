@@ -24,7 +24,12 @@ enum { LANES = 8, TILE_ROWS = 6, COLUMNS = STENO_PANEL_COLUMNS };
 
 #define LOG2_E 1.44269504F
 
-/* Calls `kernel(tile, rows, ...)` with `rows` a constant, so that each height gets its own registers. */
+/* A loop whose count is a constant, unrolled so that the arrays it indexes become registers. */
+#define FOR_EACH(i, n)                                                                                       \
+    STENO_UNROLL                                                                                             \
+    for (int i = 0; i < (n); i++)
+
+/* Calls `kernel(tile, rows)` with `rows` a constant, so that each height gets its own registers. */
 #define FOR_TILE_HEIGHT(kernel, tile)                                                                        \
     switch ((tile)->rows) {                                                                                  \
     case 1:                                                                                                  \
@@ -110,26 +115,20 @@ STENO_ALWAYS_INLINE float peak_of(const float *values, int count)
  * below take `n` vectors, up to a BUNCH, through each step together. They work in place. */
 enum { BUNCH = 4 };
 
-#define FOR_EACH(i, n)                                                                                       \
-    STENO_UNROLL                                                                                             \
-    for (int i = 0; i < (n); i++)
-
 /* The coefficients start with the constant. */
 STENO_ALWAYS_INLINE void polynomial(__m256 *x, int n, const float *coefficients, int degree)
 {
     __m256 sums[BUNCH];
-    FOR_EACH(i, n)
-    sums[i] = splat(coefficients[degree]);
-    FOR_EACH(step, degree)
-    {
-        FOR_EACH(i, n)
-        {
+    FOR_EACH (i, n)
+        sums[i] = splat(coefficients[degree]);
+    FOR_EACH (step, degree) {
+        FOR_EACH (i, n) {
             sums[i] = _mm256_fmadd_ps(sums[i], x[i], splat(coefficients[degree - 1 - step]));
             STENO_PIN(sums[i]);
         }
     }
-    FOR_EACH(i, n)
-    x[i] = sums[i];
+    FOR_EACH (i, n)
+        x[i] = sums[i];
 }
 
 /* 2^x for |x| < 126, given a polynomial for |x| <= 1/2. */
@@ -137,14 +136,13 @@ STENO_ALWAYS_INLINE void exp2_by(__m256 *x, int n, const float *coefficients, in
 {
     const __m256 shift = splat(0x1.8p23F + 127); /* leaves round(x), biased, in the lowest bits */
     __m256 whole[BUNCH];
-    FOR_EACH(i, n)
-    {
+    FOR_EACH (i, n) {
         whole[i] = _mm256_add_ps(x[i], shift);
         x[i] = _mm256_sub_ps(x[i], _mm256_sub_ps(whole[i], shift));
     }
     polynomial(x, n, coefficients, degree);
-    FOR_EACH(i, n)
-    x[i] = _mm256_mul_ps(x[i], _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(whole[i]), 23)));
+    FOR_EACH (i, n)
+        x[i] = _mm256_mul_ps(x[i], _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(whole[i]), 23)));
 }
 
 /* A minimax fit, within 1e-7 of the result. */
@@ -168,8 +166,7 @@ STENO_ALWAYS_INLINE __m256 floor_exponent(__m256 x)
 /* The base-2 exponents of exp(scale * (value - peak)). */
 STENO_ALWAYS_INLINE void load_exponents(const float *values, float peak, float scale, __m256 x[BUNCH])
 {
-    FOR_EACH(i, BUNCH)
-    {
+    FOR_EACH (i, BUNCH) {
         const __m256 below = _mm256_sub_ps(_mm256_loadu_ps(values + i * LANES), splat(peak));
         x[i] = floor_exponent(_mm256_mul_ps(below, splat(scale * LOG2_E)));
     }

@@ -15,8 +15,7 @@ STENO_ALWAYS_INLINE void transpose(__m256 x[LANES])
         quads[i] = _mm256_shuffle_ps(pairs[from], pairs[from + 2], 0x44);
         quads[i + 1] = _mm256_shuffle_ps(pairs[from], pairs[from + 2], 0xEE);
     }
-    STENO_UNROLL
-    for (int i = 0; i < 4; i++) {
+    FOR_EACH (i, 4) {
         x[i] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x20);
         x[i + 4] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x31);
     }
@@ -27,12 +26,10 @@ STENO_ALWAYS_INLINE void pack_rows(const float *rows, size_t depth, steno_dtype 
     for (size_t k = 0; k < depth; k += LANES)
         for (size_t column = 0; column < COLUMNS; column += LANES) {
             __m256 square[LANES];
-            STENO_UNROLL
-            for (size_t i = 0; i < LANES; i++)
+            FOR_EACH (i, LANES)
                 square[i] = _mm256_loadu_ps(rows + (column + i) * depth + k);
             transpose(square);
-            STENO_UNROLL
-            for (size_t i = 0; i < LANES; i++)
+            FOR_EACH (i, LANES)
                 store_as(panel, (k + i) * COLUMNS + column, type, square[i]);
         }
 }
@@ -63,31 +60,29 @@ static steno_cpu_softmax pack_softmax_f32_avx2(const float *sums, int depth, flo
         load_exponents(sums + k, peak, scale, x);
         exp2_exact(x, BUNCH);
         total = _mm256_add_ps(total, sum_of_bunch(x));
-        FOR_EACH(i, BUNCH)
-        _mm256_storeu_ps((float *)input + k + i * LANES, x[i]);
+        FOR_EACH (i, BUNCH)
+            _mm256_storeu_ps((float *)input + k + i * LANES, x[i]);
     }
     return (steno_cpu_softmax){peak * scale, sum_of_lanes(total)};
 }
 
-STENO_ALWAYS_INLINE void multiply(const steno_cpu_tile *tile, size_t rows, steno_dtype type)
+STENO_ALWAYS_INLINE void multiply(const steno_cpu_tile *tile, int rows, steno_dtype type)
 {
-    const size_t line_depth = type == STENO_F16 ? 2 : 1, stride = tile->input_stride / sizeof(float);
+    const int line_depth = type == STENO_F16 ? 2 : 1;
+    const size_t stride = tile->input_stride / sizeof(float);
     const size_t ahead_step = tile->ahead_step;
     const char *weights = tile->panels, *ahead = tile->ahead;
     for (size_t panel = 0; panel < (size_t)tile->panel_count; panel++) {
         __m256 sums[TILE_ROWS][2];
-        STENO_UNROLL
-        for (size_t row = 0; row < rows; row++)
+        FOR_EACH (row, rows)
             sums[row][0] = sums[row][1] = _mm256_setzero_ps();
         const float *input = (const float *)tile->inputs, *end = input + tile->depth;
         for (; input < end; input += line_depth, weights += STENO_CPU_LINE) {
             fetch_ahead(&ahead, ahead_step);
-            STENO_UNROLL
-            for (size_t k = 0; k < line_depth; k++) {
+            FOR_EACH (k, line_depth) {
                 const __m256 left = load_as(weights, k * COLUMNS, type);
                 const __m256 right = load_as(weights, k * COLUMNS + LANES, type);
-                STENO_UNROLL
-                for (size_t row = 0; row < rows; row++) {
+                FOR_EACH (row, rows) {
                     const __m256 x = splat(input[row * stride + k]);
                     sums[row][0] = _mm256_fmadd_ps(x, left, sums[row][0]);
                     sums[row][1] = _mm256_fmadd_ps(x, right, sums[row][1]);
@@ -97,20 +92,20 @@ STENO_ALWAYS_INLINE void multiply(const steno_cpu_tile *tile, size_t rows, steno
             }
         }
         float *out = tile->sums + panel * COLUMNS;
-        STENO_UNROLL
-        for (size_t row = 0; row < rows; row++, out += tile->sum_stride) {
+        FOR_EACH (row, rows) {
             _mm256_storeu_ps(out, sums[row][0]);
             _mm256_storeu_ps(out + LANES, sums[row][1]);
+            out += tile->sum_stride;
         }
     }
 }
 
-STENO_ALWAYS_INLINE void multiply_f32(const steno_cpu_tile *tile, size_t rows)
+STENO_ALWAYS_INLINE void multiply_f32(const steno_cpu_tile *tile, int rows)
 {
     multiply(tile, rows, STENO_F32);
 }
 
-STENO_ALWAYS_INLINE void multiply_f16(const steno_cpu_tile *tile, size_t rows)
+STENO_ALWAYS_INLINE void multiply_f16(const steno_cpu_tile *tile, int rows)
 {
     multiply(tile, rows, STENO_F16);
 }

@@ -31,19 +31,16 @@ STENO_ALWAYS_INLINE __m256 hadamard_of_lanes(__m256 x)
     return _mm256_fmadd_ps(x, _mm256_setr_ps(1, 1, 1, 1, -1, -1, -1, -1), swap_halves(x));
 }
 
-STENO_ALWAYS_INLINE void rotate_runs(float *row, int depth, size_t vectors)
+STENO_ALWAYS_INLINE void rotate_runs(float *row, int depth, int vectors)
 {
     for (float *run = row; run < row + depth; run += vectors * LANES) {
         __m256 x[STENO_ROTATION / LANES];
-        STENO_UNROLL
-        for (size_t i = 0; i < vectors; i++)
+        FOR_EACH (i, vectors)
             x[i] = hadamard_of_lanes(_mm256_mul_ps(_mm256_loadu_ps(run + i * LANES),
                                                    _mm256_loadu_ps(steno_rotation_signs + i * LANES)));
-        STENO_UNROLL
-        for (size_t stage = 0; stage < 4; stage++) {
-            STENO_UNROLL
-            for (size_t i = 0; i < vectors; i++) {
-                const size_t partner = i | 1U << stage;
+        FOR_EACH (stage, 4) {
+            FOR_EACH (i, vectors) {
+                const int partner = i | 1 << stage;
                 if (partner == i || partner >= vectors)
                     continue;
                 const __m256 low = x[i], high = x[partner];
@@ -51,8 +48,7 @@ STENO_ALWAYS_INLINE void rotate_runs(float *row, int depth, size_t vectors)
                 x[partner] = _mm256_sub_ps(low, high);
             }
         }
-        STENO_UNROLL
-        for (size_t i = 0; i < vectors; i++)
+        FOR_EACH (i, vectors)
             _mm256_storeu_ps(run + i * LANES, x[i]);
     }
 }
@@ -73,8 +69,7 @@ STENO_ALWAYS_INLINE steno_int8_extent measure(const float *row, int depth)
     __m256 element = _mm256_setzero_ps(), pair = element, squared_half = element, poison = element;
     for (const float *block = row; block < row + depth; block += BLOCK) {
         __m256 squares = _mm256_setzero_ps();
-        STENO_UNROLL
-        for (size_t i = 0; i < BLOCK_VECTORS; i++) {
+        FOR_EACH (i, BLOCK_VECTORS) {
             const __m256 x = _mm256_loadu_ps(block + i * LANES);
             squares = _mm256_add_ps(squares, _mm256_mul_ps(x, x));
             element = _mm256_max_ps(element, magnitude(x));
@@ -114,9 +109,8 @@ static void pack_rows_int8_avx2(float *rows, int depth, char *panel)
             uint32_t words[LANES];
             _mm256_storeu_si256((void *)words, _mm256_add_epi8(quantise_block(rows + k, splat(1 / scale)),
                                                                _mm256_set1_epi8(STENO_INT8_WEIGHT_PEAK)));
-            STENO_UNROLL
-            for (int i = 0; i < LANES; i++, out += STENO_CPU_LINE)
-                memcpy(out, &words[i], sizeof words[i]);
+            FOR_EACH (i, LANES)
+                memcpy(out + k * COLUMNS + i * STENO_CPU_LINE, &words[i], sizeof words[i]);
         }
     }
 }
@@ -186,27 +180,26 @@ static steno_cpu_softmax pack_softmax_int16_avx2(const float *sums, int depth, f
 
 /* ---- Multiplying ----------------------------------------------------------------------------------- */
 
-STENO_ALWAYS_INLINE void store_sums(const steno_cpu_tile *tile, size_t rows, size_t panel, const char *head,
+STENO_ALWAYS_INLINE void store_sums(const steno_cpu_tile *tile, int rows, size_t panel, const char *head,
                                     __m256i sums[][2])
 {
     const __m256 left = load_as(head, 0, STENO_F32), right = load_as(head, LANES, STENO_F32);
     const size_t stride = tile->sum_stride;
     float *out = tile->sums + panel * COLUMNS;
-    STENO_UNROLL
-    for (size_t row = 0; row < rows; row++, out += stride) {
+    FOR_EACH (row, rows) {
         _mm256_storeu_ps(out, _mm256_mul_ps(_mm256_cvtepi32_ps(sums[row][0]), left));
         _mm256_storeu_ps(out + LANES, _mm256_mul_ps(_mm256_cvtepi32_ps(sums[row][1]), right));
+        out += stride;
     }
 }
 
 /* Nine multiplies for 256 products, where widening after each would take sixteen. The 16-bit sums have the
  * registers, and the 32-bit ones stay in memory. */
-STENO_ALWAYS_INLINE void add_block_int8(const char *input, size_t stride, size_t rows, const char *weights,
+STENO_ALWAYS_INLINE void add_block_int8(const char *input, size_t stride, int rows, const char *weights,
                                         const char **ahead, size_t ahead_step, __m256i sums[][2])
 {
     __m256i halves[TILE_ROWS][2];
-    STENO_UNROLL
-    for (size_t row = 0; row < rows; row++)
+    FOR_EACH (row, rows)
         halves[row][0] = halves[row][1] =
             splat_word(input + row * stride + offsetof(steno_int8_block, starts));
     STENO_UNROLL
@@ -214,8 +207,7 @@ STENO_ALWAYS_INLINE void add_block_int8(const char *input, size_t stride, size_t
         fetch_ahead(ahead, ahead_step);
         const __m256i left = _mm256_load_si256((const void *)(weights + k * COLUMNS));
         const __m256i right = _mm256_load_si256((const void *)(weights + k * COLUMNS + VECTOR_BYTES));
-        STENO_UNROLL
-        for (size_t row = 0; row < rows; row++) {
+        FOR_EACH (row, rows) {
             const __m256i x = splat_word(input + row * stride + k);
             halves[row][0] = _mm256_add_epi16(halves[row][0], _mm256_maddubs_epi16(left, x));
             STENO_PIN(halves[row][0]);
@@ -223,8 +215,7 @@ STENO_ALWAYS_INLINE void add_block_int8(const char *input, size_t stride, size_t
             STENO_PIN(halves[row][1]);
         }
     }
-    STENO_UNROLL
-    for (size_t row = 0; row < rows; row++) {
+    FOR_EACH (row, rows) {
         sums[row][0] =
             _mm256_add_epi32(sums[row][0], _mm256_madd_epi16(halves[row][0], _mm256_set1_epi16(1)));
         sums[row][1] =
@@ -232,7 +223,7 @@ STENO_ALWAYS_INLINE void add_block_int8(const char *input, size_t stride, size_t
     }
 }
 
-STENO_ALWAYS_INLINE void multiply_int8(const steno_cpu_tile *tile, size_t rows)
+STENO_ALWAYS_INLINE void multiply_int8(const steno_cpu_tile *tile, int rows)
 {
     const char *weights = tile->panels, *ahead = tile->ahead;
     const char *end = tile->inputs + (size_t)(tile->depth / BLOCK) * sizeof(steno_int8_block);
@@ -240,8 +231,7 @@ STENO_ALWAYS_INLINE void multiply_int8(const steno_cpu_tile *tile, size_t rows)
     for (size_t panel = 0; panel < (size_t)tile->panel_count; panel++) {
         const char *head = weights;
         __m256i sums[TILE_ROWS][2];
-        STENO_UNROLL
-        for (size_t row = 0; row < rows; row++)
+        FOR_EACH (row, rows)
             sums[row][0] = sums[row][1] = _mm256_setzero_si256();
         fetch_ahead(&ahead, ahead_step);
         weights += STENO_PANEL_HEAD;
@@ -253,13 +243,12 @@ STENO_ALWAYS_INLINE void multiply_int8(const steno_cpu_tile *tile, size_t rows)
     }
 }
 
-STENO_ALWAYS_INLINE void add_pair_int16(const char *input, size_t stride, size_t rows, const char *values,
+STENO_ALWAYS_INLINE void add_pair_int16(const char *input, size_t stride, int rows, const char *values,
                                         __m256i sums[][2])
 {
     const __m256i left = _mm256_cvtepi8_epi16(_mm_load_si128((const void *)values));
     const __m256i right = _mm256_cvtepi8_epi16(_mm_load_si128((const void *)(values + COLUMNS)));
-    STENO_UNROLL
-    for (size_t row = 0; row < rows; row++) {
+    FOR_EACH (row, rows) {
         const __m256i x = splat_word(input + row * stride);
         sums[row][0] = _mm256_add_epi32(sums[row][0], _mm256_madd_epi16(left, x));
         STENO_PIN(sums[row][0]);
@@ -268,7 +257,7 @@ STENO_ALWAYS_INLINE void add_pair_int16(const char *input, size_t stride, size_t
     }
 }
 
-STENO_ALWAYS_INLINE void multiply_int16(const steno_cpu_tile *tile, size_t rows)
+STENO_ALWAYS_INLINE void multiply_int16(const steno_cpu_tile *tile, int rows)
 {
     const char *values = tile->panels, *ahead = tile->ahead;
     const char *end = tile->inputs + (size_t)tile->depth * sizeof(int16_t);
@@ -276,8 +265,7 @@ STENO_ALWAYS_INLINE void multiply_int16(const steno_cpu_tile *tile, size_t rows)
     for (size_t panel = 0; panel < (size_t)tile->panel_count; panel++) {
         const char *head = values;
         __m256i sums[TILE_ROWS][2];
-        STENO_UNROLL
-        for (size_t row = 0; row < rows; row++)
+        FOR_EACH (row, rows)
             sums[row][0] = sums[row][1] = _mm256_setzero_si256();
         fetch_ahead(&ahead, ahead_step);
         values += STENO_PANEL_HEAD;

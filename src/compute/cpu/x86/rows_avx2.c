@@ -59,15 +59,13 @@ STENO_ALWAYS_INLINE void dot(const float *query, const steno_cpu_rows *rows, int
     for (int first = 0; first < count; first += 4) {
         const char *row[4];
         __m256 sums[4];
-        STENO_UNROLL
-        for (int i = 0; i < 4; i++) {
+        FOR_EACH (i, 4) {
             row[i] = steno_cpu_row(rows, STENO_MIN(first + i, count - 1));
             sums[i] = _mm256_setzero_ps();
         }
         for (size_t at = 0; at < (size_t)size; at += LANES) {
             const __m256 x = _mm256_loadu_ps(query + at);
-            STENO_UNROLL
-            for (int i = 0; i < 4; i++)
+            FOR_EACH (i, 4)
                 sums[i] = _mm256_fmadd_ps(x, load_as(row[i], at, type), sums[i]);
         }
         const __m256 halves =
@@ -91,20 +89,17 @@ static void dot_f16_avx2(const float *query, const steno_cpu_rows *rows, int cou
 }
 
 STENO_ALWAYS_INLINE void mix_columns(const float *weights, const steno_cpu_rows *rows, int count,
-                                     size_t first, size_t vectors, steno_dtype type, float *out)
+                                     size_t first, int vectors, steno_dtype type, float *out)
 {
     __m256 sums[8];
-    STENO_UNROLL
-    for (size_t i = 0; i < vectors; i++)
+    FOR_EACH (i, vectors)
         sums[i] = _mm256_setzero_ps();
     for (int r = 0; r < count; r++) {
         const char *row = steno_cpu_row(rows, r);
-        STENO_UNROLL
-        for (size_t i = 0; i < vectors; i++)
+        FOR_EACH (i, vectors)
             sums[i] = _mm256_fmadd_ps(splat(weights[r]), load_as(row, first + i * LANES, type), sums[i]);
     }
-    STENO_UNROLL
-    for (size_t i = 0; i < vectors; i++)
+    FOR_EACH (i, vectors)
         _mm256_storeu_ps(out + first + i * LANES, sums[i]);
 }
 
@@ -142,8 +137,7 @@ STENO_ALWAYS_INLINE float moment(const float *values, int count, float centre, i
 {
     __m256 sums[4] = {_mm256_setzero_ps(), _mm256_setzero_ps(), _mm256_setzero_ps(), _mm256_setzero_ps()};
     for (int first = 0; first < count; first += 4 * LANES) {
-        STENO_UNROLL
-        for (int chain = 0; chain < 4; chain++) {
+        FOR_EACH (chain, 4) {
             const int at = first + chain * LANES;
             if (at >= count)
                 continue;
@@ -182,22 +176,22 @@ STENO_ALWAYS_INLINE void gelu(__m256 *x, int n)
                                      -3.61567909e-05F,
                                      6.46424314e-06F};
     __m256 distance[BUNCH], tail[BUNCH];
-    FOR_EACH(i, n)
-    tail[i] = distance[i] = _mm256_min_ps(magnitude(x[i]), splat(6));
+    FOR_EACH (i, n)
+        tail[i] = distance[i] = _mm256_min_ps(magnitude(x[i]), splat(6));
     polynomial(tail, n, log_tail, 7);
     exp2_exact(tail, n);
-    FOR_EACH(i, n)
-    x[i] = _mm256_fnmadd_ps(distance[i], tail[i], relu(x[i]));
+    FOR_EACH (i, n)
+        x[i] = _mm256_fnmadd_ps(distance[i], tail[i], relu(x[i]));
 }
 
 STENO_ALWAYS_INLINE void silu(__m256 *x, int n)
 {
     __m256 power[BUNCH];
-    FOR_EACH(i, n)
-    power[i] = _mm256_min_ps(floor_exponent(_mm256_mul_ps(x[i], splat(-LOG2_E))), splat(120));
+    FOR_EACH (i, n)
+        power[i] = _mm256_min_ps(floor_exponent(_mm256_mul_ps(x[i], splat(-LOG2_E))), splat(120));
     exp2_exact(power, n);
-    FOR_EACH(i, n)
-    x[i] = _mm256_div_ps(x[i], _mm256_add_ps(splat(1), power[i]));
+    FOR_EACH (i, n)
+        x[i] = _mm256_div_ps(x[i], _mm256_add_ps(splat(1), power[i]));
 }
 
 /* `n` vectors of `count` elements each. */
@@ -205,8 +199,7 @@ STENO_ALWAYS_INLINE void finish_some(const float *sums, int at, int n, int count
                                      const steno_cpu_epilogue *with, steno_activation activation, float *out)
 {
     __m256 x[BUNCH];
-    FOR_EACH(i, n)
-    {
+    FOR_EACH (i, n) {
         x[i] = _mm256_fmadd_ps(splat(with->input_scale), load_some(sums + at + i * LANES, count),
                                splat(with->offset));
         if (with->bias)
@@ -218,8 +211,7 @@ STENO_ALWAYS_INLINE void finish_some(const float *sums, int at, int n, int count
         gelu(x, n);
     if (activation == STENO_ACTIVATION_SILU)
         silu(x, n);
-    FOR_EACH(i, n)
-    {
+    FOR_EACH (i, n) {
         x[i] = _mm256_mul_ps(x[i], splat(with->scale));
         if (with->residual)
             x[i] = _mm256_add_ps(x[i], load_some(with->residual + at + i * LANES, count));
