@@ -13,10 +13,9 @@ static void replace_python_words(steno_cursor text, steno_string *strict)
             steno_string_append(strict, "null", 4);
             continue;
         }
-        const size_t size = *text.at == '\\' && text.left > 1 ? 2 : 1;
-        in_string ^= *text.at == '"';
-        steno_string_append(strict, text.at, size);
-        steno_cursor_take(&text, size);
+        in_string ^= steno_cursor_sees(text, "\"");
+        const size_t size = steno_cursor_sees(text, "\\") && text.left > 1 ? 2 : 1;
+        steno_string_append(strict, steno_cursor_take(&text, size), size);
     }
 }
 

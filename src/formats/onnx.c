@@ -144,7 +144,7 @@ steno_status steno_read_onnx(steno_checkpoint *checkpoint, steno_cursor file, st
         STENO_TRY(read_graph(checkpoint, branch, &deeper, error));
     if (checkpoint->tensors.count < STENO_COUNT(weight_names))
         return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED,
-                          "it is an ONNX model, and the only one that steno reads is Silero VAD 5 or 6; use "
-                          "the model's safetensors, GGUF or ggml version");
+                          "it is an ONNX model, and steno reads only Silero's own exports of its VAD, "
+                          "versions 5 and 6; use the model's safetensors, GGUF or ggml version");
     return STENO_OK;
 }

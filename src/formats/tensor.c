@@ -50,16 +50,12 @@ static void decode_i64(const uint8_t *restrict in, size_t count, float *restrict
 /* The low nibbles of 16 bytes are the first half of a block; bit i of `fifth_bits` tops element i. */
 static inline void unpack_nibbles(const uint8_t *restrict nibbles, uint32_t fifth_bits, uint8_t *restrict q)
 {
+    static const uint16_t bit[BLOCK / 2] = {1,   2,   4,    8,    16,   32,   64,    128,
+                                            256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    const uint16_t first_half = (uint16_t)fifth_bits, second_half = (uint16_t)(fifth_bits >> 16);
     for (int i = 0; i < BLOCK / 2; i++) {
-        q[i] = nibbles[i] & 15;
-        q[i + BLOCK / 2] = nibbles[i] >> 4;
-    }
-    for (int i = 0; i < BLOCK; i += 8) {
-        /* Copies eight bits to every byte, keeps bit k in byte k, and carries it up to bit 7. */
-        const uint64_t kept = (fifth_bits >> i & 0xFF) * 0x0101010101010101U & 0x8040201008040201U;
-        const uint64_t topped =
-            steno_load_u64(q + i) | ((kept + 0x7F7F7F7F7F7F7F7FU) & 0x8080808080808080U) >> 3;
-        memcpy(q + i, &topped, sizeof topped);
+        q[i] = (uint8_t)((nibbles[i] & 15) | (first_half & bit[i] ? 16 : 0));
+        q[i + BLOCK / 2] = (uint8_t)(nibbles[i] >> 4 | (second_half & bit[i] ? 16 : 0));
     }
 }
 
@@ -119,6 +115,14 @@ static void decode_q8_0(const uint8_t *restrict in, float *restrict out)
 
 /* ---- Blocks of 256 ----------------------------------------------------------------------------------- */
 
+/* Not inlined: GCC would vectorise the caller's loop across groups, which is several times slower. */
+STENO_NEVER_INLINE static void scale_group(const uint8_t *restrict q, int count, float scale, float minimum,
+                                           float *restrict out)
+{
+    for (int i = 0; i < count; i += 16)
+        scale_shifted(q + i, 16, scale, -minimum, out + i);
+}
+
 /* Adds a plane of `width`-bit fields to `q`, at bit `position`. The lowest fields of `run` bytes are `run`
  * consecutive elements, their next fields the next `run`, and so on; then come the next `run` bytes. */
 STENO_ALWAYS_INLINE void add_plane(const uint8_t *restrict plane, int width, int run, int position,
@@ -137,8 +141,7 @@ static void decode_q2_k(const uint8_t *restrict in, float *restrict out)
     add_plane(in + 16, 2, 32, 0, q);
     const float scale = load_f16(in + 80), minimum = load_f16(in + 82);
     for (size_t g = 0; g < 16; g++)
-        scale_shifted(q + 16 * g, 16, scale * (float)(in[g] & 15), -minimum * (float)(in[g] >> 4),
-                      out + 16 * g);
+        scale_group(q + 16 * g, 16, scale * (float)(in[g] & 15), minimum * (float)(in[g] >> 4), out + 16 * g);
 }
 
 /* 1-bit plane[32], 2-bit plane[64], 16 6-bit scales[12], scale of scales */
@@ -163,8 +166,7 @@ static void scale_groups_of_32(const uint8_t *restrict in, const uint8_t *restri
     for (size_t g = 0; g < 8; g++) {
         const int group_scale = g < 4 ? packed[g] & 63 : (packed[g + 4] & 15) + 16 * (packed[g - 4] >> 6);
         const int group_minimum = g < 4 ? packed[g + 4] & 63 : (packed[g + 4] >> 4) + 16 * (packed[g] >> 6);
-        scale_shifted(q + 32 * g, 32, scale * (float)group_scale, -minimum * (float)group_minimum,
-                      out + 32 * g);
+        scale_group(q + 32 * g, 32, scale * (float)group_scale, minimum * (float)group_minimum, out + 32 * g);
     }
 }
 

@@ -36,8 +36,7 @@ const char *save(steno_string *file, const char *name)
 
 static float *read_values(const steno_tensor *tensor)
 {
-    float *values = calloc(steno_tensor_elements(tensor) + 1, sizeof *values);
-    assert_non_null(values);
+    float *values = support_allocate(steno_tensor_elements(tensor), sizeof *values);
     steno_tensor_read(tensor, 0, steno_tensor_elements(tensor), values);
     return values;
 }
@@ -111,8 +110,7 @@ void expect_damage_survived(const steno_string *file, steno_reader *read)
     int refused = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
         const size_t size = trial % 8 == 0 ? 1 + steno_random_next(&random) % file->count : file->count;
-        uint8_t *bytes = malloc(size);
-        assert_non_null(bytes);
+        uint8_t *bytes = support_allocate(size, 1);
         memcpy(bytes, file->items, size);
         damage(bytes, size, &random);
         steno_checkpoint checkpoint = {.keys = json_object()};
