@@ -24,8 +24,8 @@ typedef struct wav_decoder {
     uint64_t long_data_size; /* RF64's */
     int64_t data_start;
     int64_t data_end; /* as stated; INT64_MAX: the end of the input */
-    /* Bytes that were read to see what follows the stated end, and proved to be sound. */
-    size_t held;
+    size_t held;      /* in `bytes`: read to see what follows the stated end, and proved to be sound */
+    bool has_ended;
     uint8_t bytes[BUFFER_SAMPLES * sizeof(double)];
     float samples[BUFFER_SAMPLES];
 } wav_decoder;
@@ -49,6 +49,11 @@ static bool is_chunk_name(const uint8_t *bytes)
         if (bytes[i] < ' ' || bytes[i] > '~')
             return false;
     return true;
+}
+
+static bool starts_file(const uint8_t *bytes)
+{
+    return memcmp(bytes, "RIFF", 4) == 0 || memcmp(bytes, "RIFX", 4) == 0 || memcmp(bytes, "RF64", 4) == 0;
 }
 
 /* ---- Samples --------------------------------------------------------------------------------------- */
@@ -93,68 +98,6 @@ static float sample_at(const wav_decoder *wav, const uint8_t *bytes)
     }
 }
 
-/* ---- Where the sound ends -------------------------------------------------------------------------- */
-
-/* Whether `bytes`, from `position`, start a chunk or a tag. A name that sound
- * spells by chance is told apart by the size after it. */
-static bool is_trailer(const wav_decoder *wav, const uint8_t *bytes, int64_t position)
-{
-    if (memcmp(bytes, "TAG", 3) == 0 || memcmp(bytes, "ID3", 3) == 0 || memcmp(bytes, "APETAGEX", 8) == 0)
-        return true;
-    const int64_t room = wav->source->size < 0 ? 1 << 26 : wav->source->size - position;
-    return is_chunk_name(bytes) &&
-           (memcmp(bytes, "LIST", 4) == 0 || (int64_t)number_at(wav, bytes + 4, 4) <= room);
-}
-
-/* At the stated end: if sound follows instead of a trailer, the size was wrong, and all the rest counts. */
-static void look_past_end(wav_decoder *wav)
-{
-    /* Data of an odd size should be followed by a byte of padding, and often is not. */
-    const size_t padding = (size_t)((wav->data_end - wav->data_start) & 1);
-    const size_t partial = (size_t)(wav->data_end - wav->source->position);
-    const size_t wanted = partial + padding + CHUNK_HEADER;
-    const uint8_t *after = wav->bytes + partial;
-    if (media_source_read(wav->source, wav->bytes, wanted) < wanted ||
-        is_trailer(wav, after, wav->data_end) || is_trailer(wav, after + padding, wav->data_end))
-        return;
-    wav->held = wanted;
-    wav->data_end = INT64_MAX;
-}
-
-static steno_status wav_next(media_decoder *decoder, bool skip, media_frame *frame, steno_error *error)
-{
-    wav_decoder *wav = (wav_decoder *)decoder;
-    media_source *source = wav->source;
-    if (source->position <= wav->data_end && wav->data_end - source->position < frame_size(wav))
-        look_past_end(wav);
-
-    const int64_t left = STENO_MAX(wav->data_end - source->position, 0) / frame_size(wav);
-    const size_t wanted = (size_t)(STENO_MIN(left, BUFFER_SAMPLES / decoder->channels) * frame_size(wav));
-    const size_t size = wav->held + media_source_read(source, wav->bytes + wav->held, wanted - wav->held);
-    wav->held = 0;
-
-    const size_t count = size / (size_t)frame_size(wav);
-    for (size_t i = 0; !skip && i < count * (size_t)decoder->channels; i++)
-        wav->samples[i] = sample_at(wav, wav->bytes + i * (size_t)wav->sample_size);
-    *frame = (media_frame){skip ? NULL : wav->samples, count, NAN, .is_end = count == 0};
-    return media_source_check(source, error);
-}
-
-static double wav_seek(media_decoder *decoder, double time)
-{
-    wav_decoder *wav = (wav_decoder *)decoder;
-    const int64_t size = STENO_MAX(STENO_MIN(wav->data_end, wav->source->size) - wav->data_start, 0);
-    const int64_t index = STENO_MIN((int64_t)(time * decoder->sample_rate), size / frame_size(wav));
-    if (!media_source_seek(wav->source, wav->data_start + index * frame_size(wav)))
-        return 0;
-    return (double)index / decoder->sample_rate;
-}
-
-static void wav_close(media_decoder *decoder)
-{
-    free(decoder);
-}
-
 /* ---- Header ---------------------------------------------------------------------------------------- */
 
 /* `chunk` is padded with zeros to the 40 bytes of the extensible layout. */
@@ -187,37 +130,6 @@ static bool can_decode(const wav_decoder *wav)
            ((wav->encoding == WAV_A_LAW || wav->encoding == WAV_MU_LAW) && size == 1);
 }
 
-/* Reads up to the sound and gives its stated size; false if the input ends first. */
-static bool find_data(wav_decoder *wav, uint64_t *data_size)
-{
-    media_source *source = wav->source;
-    uint8_t header[CHUNK_HEADER];
-    bool is_odd = false;
-    while (media_source_read(source, header, sizeof header) == sizeof header) {
-        /* The padding after a chunk of odd size, unless its writer forgot it. */
-        if (is_odd && header[0] == 0) {
-            memmove(header, header + 1, sizeof header - 1);
-            media_source_read(source, header + sizeof header - 1, 1);
-        }
-        const uint64_t size = number_at(wav, header + 4, 4);
-        if (memcmp(header, "data", 4) == 0) {
-            *data_size = wav->long_data_size ? wav->long_data_size : size;
-            return true;
-        }
-        const int64_t end = source->position + (int64_t)size;
-        uint8_t chunk[40] = {0};
-        media_source_read(source, chunk, (size_t)STENO_MIN(size, sizeof chunk));
-        if (memcmp(header, "fmt ", 4) == 0)
-            parse_format(wav, chunk);
-        else if (memcmp(header, "ds64", 4) == 0)
-            wav->long_data_size = number_at(wav, chunk + 8, 8);
-        is_odd = size & 1;
-        if (!is_chunk_name(header) || !media_source_seek(source, end))
-            return false;
-    }
-    return false;
-}
-
 /* Programs that cannot go back to the header leave a size near 2 or 4 GiB there. */
 static bool is_placeholder(uint64_t size)
 {
@@ -225,12 +137,130 @@ static bool is_placeholder(uint64_t size)
            (size >= 0xFFFF0000 && size <= 0xFFFFFFFF);
 }
 
-static void set_extent(wav_decoder *wav, uint64_t size)
+/* Goes through the chunks, from the one whose `header` was just read, to the sound; false if there is none.
+ */
+static bool find_data(wav_decoder *wav, uint8_t *header)
+{
+    media_source *source = wav->source;
+    while (memcmp(header, "data", 4) != 0) {
+        /* A file is a chunk too, which holds "WAVE" and then the others. */
+        const bool is_file = starts_file(header);
+        const uint64_t size = is_file ? 4 : number_at(wav, header + 4, 4);
+        const int64_t end = source->position + (int64_t)size;
+        uint8_t chunk[40] = {0};
+        media_source_read(source, chunk, (size_t)STENO_MIN(size, sizeof chunk));
+        if (memcmp(header, "fmt ", 4) == 0)
+            parse_format(wav, chunk);
+        else if (memcmp(header, "ds64", 4) == 0)
+            wav->long_data_size = number_at(wav, chunk + 8, 8);
+        if (!is_chunk_name(header) || !media_source_seek(source, end) ||
+            media_source_read(source, header, CHUNK_HEADER) < CHUNK_HEADER)
+            return false;
+        if (size & 1 && header[0] == 0) { /* the padding after an odd size, unless its writer forgot it */
+            memmove(header, header + 1, CHUNK_HEADER - 1);
+            media_source_read(source, header + CHUNK_HEADER - 1, 1);
+        }
+    }
+    const uint64_t size = wav->long_data_size ? wav->long_data_size : number_at(wav, header + 4, 4);
+    wav->long_data_size = 0;
+    wav->data_start = source->position;
+    wav->data_end = wav->data_start + (is_placeholder(size) ? 0 : (int64_t)size);
+    return true;
+}
+
+/* ---- Where the sound ends -------------------------------------------------------------------------- */
+
+/* Whether `bytes`, from `position`, start a chunk or a tag. A name that sound
+ * spells by chance is told apart by the size after it. */
+static bool is_trailer(const wav_decoder *wav, const uint8_t *bytes, int64_t position)
+{
+    if (memcmp(bytes, "TAG", 3) == 0 || memcmp(bytes, "ID3", 3) == 0 || memcmp(bytes, "APETAGEX", 8) == 0)
+        return true;
+    const int64_t room = wav->source->size < 0 ? 1 << 26 : wav->source->size - position;
+    return is_chunk_name(bytes) && (memcmp(bytes, "LIST", 4) == 0 || starts_file(bytes) ||
+                                    (int64_t)number_at(wav, bytes + 4, 4) <= room);
+}
+
+/* With less than a frame left before the stated end: gives the header of the trailer there, if any. If sound
+ * follows instead, the size was wrong, and all the rest counts. */
+static uint8_t *look_past_end(wav_decoder *wav)
+{
+    /* Data of an odd size should be followed by a byte of padding, and often is not. */
+    const size_t padding = (size_t)((wav->data_end - wav->data_start) & 1);
+    const size_t partial = (size_t)(wav->data_end - wav->source->position);
+    size_t count = 0;
+    for (size_t at = partial; at <= partial + padding; at++) {
+        count += media_source_read(wav->source, wav->bytes + count, at + CHUNK_HEADER - count);
+        if (count < at + CHUNK_HEADER)
+            return NULL;
+        if (is_trailer(wav, wav->bytes + at, wav->data_end))
+            return wav->bytes + at;
+    }
+    wav->held = count;
+    wav->data_end = INT64_MAX;
+    return NULL;
+}
+
+/* Goes on into a file that was joined to this one, if there is one. Its rate and channels must be the same.
+ */
+static steno_status pass_end(wav_decoder *wav, steno_error *error)
+{
+    const int channels = wav->base.channels;
+    uint8_t *trailer = look_past_end(wav);
+    wav->has_ended = trailer ? !find_data(wav, trailer) : wav->held == 0;
+    const bool is_same = can_decode(wav) && wav->base.channels == channels &&
+                         wav->stated_rate == (uint32_t)wav->base.sample_rate;
+    wav->base.channels = channels;
+    if (wav->has_ended || is_same)
+        return STENO_OK;
+    wav->has_ended = true;
+    return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED,
+                      "'%s' is several WAV files of different kinds, joined; give them one by one",
+                      wav->source->name);
+}
+
+static steno_status wav_next(media_decoder *decoder, bool skip, media_frame *frame, steno_error *error)
+{
+    wav_decoder *wav = (wav_decoder *)decoder;
+    media_source *source = wav->source;
+    while (!wav->has_ended && wav->data_end - source->position < frame_size(wav))
+        STENO_TRY(pass_end(wav, error));
+
+    size_t count = 0;
+    if (!wav->has_ended) {
+        const int64_t left = (wav->data_end - source->position) / frame_size(wav);
+        const size_t wanted = (size_t)(STENO_MIN(left, BUFFER_SAMPLES / decoder->channels) * frame_size(wav));
+        const size_t size = wav->held + media_source_read(source, wav->bytes + wav->held, wanted - wav->held);
+        count = size / (size_t)frame_size(wav);
+        wav->held = 0;
+    }
+    for (size_t i = 0; !skip && i < count * (size_t)decoder->channels; i++)
+        wav->samples[i] = sample_at(wav, wav->bytes + i * (size_t)wav->sample_size);
+    *frame = (media_frame){skip ? NULL : wav->samples, count, NAN, .is_end = count == 0};
+    return media_source_check(source, error);
+}
+
+static double wav_seek(media_decoder *decoder, double time)
+{
+    wav_decoder *wav = (wav_decoder *)decoder;
+    const int64_t size = STENO_MAX(STENO_MIN(wav->data_end, wav->source->size) - wav->data_start, 0);
+    const int64_t index = STENO_MIN((int64_t)(time * decoder->sample_rate), size / frame_size(wav));
+    if (!media_source_seek(wav->source, wav->data_start + index * frame_size(wav)))
+        return 0;
+    return (double)index / decoder->sample_rate;
+}
+
+static void wav_close(media_decoder *decoder)
+{
+    free(decoder);
+}
+
+/* ---- Opening --------------------------------------------------------------------------------------- */
+
+static void find_duration(wav_decoder *wav)
 {
     media_source *source = wav->source;
     const double bytes_per_second = (double)frame_size(wav) * wav->base.sample_rate;
-    wav->data_start = source->position;
-    wav->data_end = wav->data_start + (is_placeholder(size) ? 0 : (int64_t)size);
     const int64_t stated = wav->data_end - wav->data_start;
     wav->base.least_duration = (double)(stated - frame_size(wav)) / bytes_per_second;
     wav->base.duration = stated > 0 ? (double)stated / bytes_per_second : NAN;
@@ -247,8 +277,10 @@ static void set_extent(wav_decoder *wav, uint64_t size)
 static steno_status read_header(wav_decoder *wav, bool *is_ours, steno_error *error)
 {
     media_source *source = wav->source;
-    uint64_t size = 0;
-    const bool has_data = media_source_seek(source, 12) && find_data(wav, &size);
+    uint8_t header[CHUNK_HEADER];
+    const bool has_data = media_source_seek(source, 12) &&
+                          media_source_read(source, header, sizeof header) == sizeof header &&
+                          find_data(wav, header);
     STENO_TRY(media_source_check(source, error));
     if (!has_data)
         return STENO_FAIL(error, STENO_ERROR_FORMAT,
@@ -264,7 +296,7 @@ static steno_status read_header(wav_decoder *wav, bool *is_ours, steno_error *er
         return STENO_OK;
     STENO_TRY(media_check_shape(source, wav->stated_rate, wav->base.channels, error));
     wav->base.sample_rate = (int)wav->stated_rate;
-    set_extent(wav, size);
+    find_duration(wav);
     if (source->options->track > 1)
         return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "'%s' has no audio track %d, only track 1",
                           source->name, source->options->track);

@@ -157,6 +157,24 @@ static void every_layout_gives_the_signal(void **state)
     }
 }
 
+static void joined_files_are_read_to_the_end(void **state)
+{
+    (void)state;
+    write_cut_wav((wav_recipe){.bits = 24, .count = 3 * RATE + 1, .has_extra_chunks = true}, SIZE_MAX);
+    sound_shell("cp a.wav first.wav");
+    write_cut_wav((wav_recipe){0}, SIZE_MAX);
+    sound_shell("cat first.wav a.wav a.wav > joined.wav");
+    write_cut_wav((wav_recipe){.channels = 2}, SIZE_MAX);
+    sound_shell("cat first.wav a.wav > unlike.wav");
+    for (sound_way way = 0; way < SOUND_WAYS; way++) {
+        sound read = sound_read("joined.wav", way, (media_options){.offset = 6.5});
+        assert_int_equal(read.count, 5 * RATE / 2 + 1);
+        assert_true(sound_error(&read, 6.5, 9, 6 + 1.0 / RATE, 1) < 1e-4);
+        assert_fails(sound_try(&read, "unlike.wav", way, whole, &error), STENO_ERROR_UNSUPPORTED, "joined");
+        assert_true(read.count > 0);
+    }
+}
+
 static void telephone_encodings_equal_ffmpegs(void **state)
 {
     (void)state;
@@ -355,6 +373,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sixteen_bits_are_exact),
         cmocka_unit_test(every_layout_gives_the_signal),
+        cmocka_unit_test(joined_files_are_read_to_the_end),
         cmocka_unit_test(telephone_encodings_equal_ffmpegs),
         cmocka_unit_test(offset_and_duration_are_exact),
         cmocka_unit_test(wiring_does_not_cancel_the_sound),
