@@ -258,8 +258,12 @@ static steno_status write_contents(FILE *file, const steno_gguf_contents *conten
     steno_status status = work ? put_header(&header, contents, error) : STENO_FAIL_MEMORY(error);
     if (status == STENO_OK)
         fwrite(header.items, 1, header.count, file);
-    for (size_t i = 0; i < contents->entry_count && status == STENO_OK; i++)
-        status = write_tensor(file, &contents->entries[i], contents->source, work, error);
+    for (size_t i = 0; i < contents->entry_count && status == STENO_OK; i++) {
+        if (contents->is_cancelled && contents->is_cancelled(contents->cancel_user))
+            status = STENO_FAIL(error, STENO_ERROR_CANCELLED, "the conversion was cancelled");
+        else
+            status = write_tensor(file, &contents->entries[i], contents->source, work, error);
+    }
     steno_string_free(&header);
     free(work);
     return status;

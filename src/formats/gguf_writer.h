@@ -15,7 +15,9 @@ typedef struct steno_gguf_contents {
     const steno_vocabulary *vocabulary;
     const steno_gguf_entry *entries;
     size_t entry_count;
-    const steno_checkpoint *source; /* its pages are let go as they are written */
+    const steno_checkpoint *source;   /* its pages are let go as they are written */
+    bool (*is_cancelled)(void *user); /* asked before each tensor; may be NULL */
+    void *cancel_user;
 } steno_gguf_contents;
 
 /* The file appears whole or not at all. Memory does not grow with a tensor's size. */

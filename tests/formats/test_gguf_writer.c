@@ -43,7 +43,8 @@ static void what_is_written_is_read_back(void **state)
                    "\"general.alignment\": 64}",
                    0, NULL);
     const char *path = support_temporary_path("first.gguf"), *copy_path = support_temporary_path("copy.gguf");
-    const steno_gguf_contents contents = {"test", keys, &vocabulary, entries, STENO_COUNT(entries), NULL};
+    const steno_gguf_contents contents = {"test", keys, &vocabulary, entries, STENO_COUNT(entries),
+                                          NULL,   NULL, NULL};
     assert_ok(steno_gguf_write(path, &contents, &error));
 
     steno_checkpoint read;
@@ -65,8 +66,8 @@ static void what_is_written_is_read_back(void **state)
     steno_gguf_entry same[STENO_COUNT(entries)];
     for (size_t i = 0; i < STENO_COUNT(same); i++)
         same[i] = (steno_gguf_entry){read.tensors.items[i], read.tensors.items[i].type};
-    const steno_gguf_contents again = {read.architecture, read.keys, &read.vocabulary, same,
-                                       STENO_COUNT(same), &read};
+    const steno_gguf_contents again = {
+        read.architecture, read.keys, &read.vocabulary, same, STENO_COUNT(same), &read, NULL, NULL};
     assert_ok(steno_gguf_write(copy_path, &again, &error));
     expect_same_bytes(path, copy_path);
     steno_checkpoint_close(&read);
@@ -126,12 +127,33 @@ static void keys_that_cannot_be_stored_leave_no_file(void **state)
     }
 }
 
+static bool cancel_at_second_call(void *calls)
+{
+    return ++*(int *)calls == 2;
+}
+
+static void cancelling_leaves_no_file(void **state)
+{
+    (void)state;
+    int calls = 0;
+    const float value = 1;
+    const steno_gguf_entry entries[] = {entry("a", &value, 1, 1, STENO_F32),
+                                        entry("b", &value, 1, 1, STENO_F32)};
+    const steno_gguf_contents contents = {.architecture = "test",
+                                          .entries = entries,
+                                          .entry_count = 2,
+                                          .is_cancelled = cancel_at_second_call,
+                                          .cancel_user = &calls};
+    expect_unwritten(&contents, STENO_ERROR_CANCELLED, "cancelled");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_is_written_is_read_back),
         cmocka_unit_test(tensors_that_cannot_be_stored_leave_no_file),
         cmocka_unit_test(keys_that_cannot_be_stored_leave_no_file),
+        cmocka_unit_test(cancelling_leaves_no_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
