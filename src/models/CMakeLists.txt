@@ -1,3 +1,4 @@
 target_sources(steno_objects PRIVATE blueprint.c family.c loader.c)
 
 add_subdirectory(whisper)
+add_subdirectory(silero)

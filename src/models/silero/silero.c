@@ -1,0 +1,210 @@
+/* A chunk's four spectra go through four convolutions that leave one row, then an LSTM step and a weighted
+ * sum. Only the recurrent half of the LSTM depends on the chunks before, so the rest runs in batches. */
+#include "models/silero/silero.h"
+
+#include "base/cpu.h"
+#include "base/error.h"
+#include "compute/cpu/cpu.h"
+#include "models/loader.h"
+#include "models/silero/lstm.h"
+#include "models/silero/spectrum.h"
+#include "models/silero/weights.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* In chunks. More would save few reads of the weights, and cost every stream memory. */
+enum { BATCH = 24 };
+
+/* A run's counts: the rows of a signal that has this many frames for each chunk. */
+enum { ONE_FRAME, TWO_FRAMES, FOUR_FRAMES };
+
+struct steno_silero {
+    steno_backend *backend;
+    steno_silero_spectrum spectrum;
+
+    steno_program *encode; /* `frames` to `driven` */
+    steno_silero_frames frames;
+    const float *driven; /* [BATCH, gates]: what each chunk's own sound adds to the gates */
+
+    steno_program *recur;  /* `hidden` to `recalled` */
+    const float *recalled; /* [gates] */
+
+    float *head_weights, *head_bias;
+
+    /* The stream's state. */
+    float *hidden;
+    float cell[STENO_SILERO_HIDDEN];
+    float context[STENO_SILERO_CONTEXT];
+};
+
+static steno_counts counts_of(int chunks)
+{
+    return (steno_counts){{[ONE_FRAME] = chunks, [TWO_FRAMES] = 2 * chunks, [FOUR_FRAMES] = 4 * chunks}};
+}
+
+/* ---- Recording ------------------------------------------------------------------------------------- */
+
+/* The frames of a batch, a row each. A row of zeros before and after each chunk is its padding:
+ *     0 a a a a 0 b b b b 0 */
+typedef struct signal {
+    steno_view rows;
+    int frames; /* of a chunk */
+} signal;
+
+static signal load_signal(steno_loader *loader, int frames, int channels, steno_buffer_use use)
+{
+    return (signal){steno_load_rows(loader, STENO_F32, BATCH * (frames + 1) + 1, channels, use), frames};
+}
+
+/* The frames alone. */
+static steno_view without_padding(steno_loader *loader, signal of)
+{
+    return steno_view_indexed(of.rows,
+                              steno_load_index(loader, BATCH * of.frames, 1, 1, of.frames, of.frames + 1));
+}
+
+static signal convolve(steno_loader *loader, steno_plan *plan, const char *module, signal in, int channels,
+                       int stride, int count)
+{
+    const steno_linear_weights weights = steno_load_convolution(loader, module);
+    const signal out = load_signal(loader, in.frames / stride, channels, STENO_BUFFER_DEVICE);
+    steno_view taps = steno_view_columns(in.rows, 0, STENO_SILERO_TAPS * in.rows.stride);
+    taps.index = steno_load_index(loader, BATCH * out.frames, 0, stride, out.frames, in.frames + 1);
+    steno_plan_linear(plan, count,
+                      (steno_linear_op){.in = taps,
+                                        .weights = weights.matrix,
+                                        .bias = weights.bias,
+                                        .activation = STENO_ACTIVATION_RELU,
+                                        .out = without_padding(loader, out)});
+    return out;
+}
+
+static steno_view project_to_gates(steno_loader *loader, steno_plan *plan, const char *module, steno_view in)
+{
+    const steno_linear_weights weights = steno_load_linear(loader, module);
+    const steno_view out = steno_load_rows(loader, STENO_F32, plan->limits.of[ONE_FRAME], STENO_SILERO_GATES,
+                                           STENO_BUFFER_OUTPUT);
+    steno_plan_linear(
+        plan, ONE_FRAME,
+        (steno_linear_op){.in = in, .weights = weights.matrix, .bias = weights.bias, .out = out});
+    return out;
+}
+
+static steno_status load_encoder(steno_silero *silero, steno_loader *loader, steno_error *error)
+{
+    steno_plan plan = {.limits = counts_of(BATCH)};
+    const signal spectra = load_signal(loader, STENO_SILERO_FRAMES, STENO_SILERO_BINS, STENO_BUFFER_INPUT);
+    signal x = convolve(loader, &plan, "conv0", spectra, 128, 1, FOUR_FRAMES);
+    x = convolve(loader, &plan, "conv1", x, 64, 2, TWO_FRAMES);
+    x = convolve(loader, &plan, "conv2", x, 64, 2, ONE_FRAME);
+    x = convolve(loader, &plan, "conv3", x, 128, 1, ONE_FRAME);
+    const steno_view driven = project_to_gates(loader, &plan, "lstm.input", without_padding(loader, x));
+    silero->encode = steno_load_program(loader, &plan);
+    STENO_TRY(steno_loader_status(loader, error));
+
+    const size_t stride = (size_t)spectra.rows.stride;
+    silero->frames = (steno_silero_frames){.first = (float *)spectra.rows.buffer->host + stride,
+                                           .chunk_stride = (STENO_SILERO_FRAMES + 1) * stride,
+                                           .frame_stride = stride};
+    silero->driven = driven.buffer->host;
+    return STENO_OK;
+}
+
+static steno_status load_decoder(steno_silero *silero, steno_loader *loader, steno_error *error)
+{
+    steno_plan plan = {.limits = counts_of(1)};
+    const steno_view hidden = steno_load_rows(loader, STENO_F32, 1, STENO_SILERO_HIDDEN, STENO_BUFFER_INPUT);
+    const steno_view recalled = project_to_gates(loader, &plan, "lstm.recurrent", hidden);
+    silero->recur = steno_load_program(loader, &plan);
+    silero->head_weights = steno_load_floats(loader, "head.weight");
+    silero->head_bias = steno_load_floats(loader, "head.bias");
+    STENO_TRY(steno_loader_status(loader, error));
+
+    silero->hidden = hidden.buffer->host;
+    silero->recalled = recalled.buffer->host;
+    return STENO_OK;
+}
+
+static steno_status load(steno_silero *silero, const steno_blueprint *blueprint, steno_error *error)
+{
+    STENO_TRY(
+        steno_cpu_backend_open(&silero->backend, NULL, STENO_PRECISION_F32, steno_cpu_features(), error));
+    steno_silero_spectrum_init(&silero->spectrum);
+    steno_loader loader = {.blueprint = blueprint, .backend = silero->backend};
+    STENO_TRY(load_encoder(silero, &loader, error));
+    return load_decoder(silero, &loader, error);
+}
+
+steno_status steno_silero_open(steno_silero **silero, const char *path, steno_error *error)
+{
+    *silero = calloc(1, sizeof **silero);
+    if (!*silero)
+        return STENO_FAIL_MEMORY(error);
+    steno_silero_weights weights;
+    steno_status status = steno_silero_weights_open(&weights, path, error);
+    if (status == STENO_OK)
+        status = load(*silero, &weights.blueprint, error);
+    steno_silero_weights_close(&weights);
+    if (status != STENO_OK) {
+        steno_silero_close(*silero);
+        *silero = NULL;
+    }
+    return status;
+}
+
+void steno_silero_close(steno_silero *silero)
+{
+    if (!silero)
+        return;
+    steno_backend_close(silero->backend);
+    free(silero->head_weights);
+    free(silero->head_bias);
+    free(silero);
+}
+
+/* ---- Running --------------------------------------------------------------------------------------- */
+
+void steno_silero_reset(steno_silero *silero)
+{
+    memset(silero->hidden, 0, STENO_SILERO_HIDDEN * sizeof *silero->hidden);
+    memset(silero->cell, 0, sizeof silero->cell);
+    memset(silero->context, 0, sizeof silero->context);
+}
+
+static steno_status step(steno_silero *silero, const float *driven, steno_error *error)
+{
+    STENO_TRY(steno_backend_run(silero->backend, silero->recur, counts_of(1), error));
+    float gates[STENO_SILERO_GATES];
+    for (int i = 0; i < STENO_SILERO_GATES; i++)
+        gates[i] = driven[i] + silero->recalled[i];
+    steno_lstm_step(gates, silero->cell, silero->hidden, STENO_SILERO_HIDDEN);
+    return STENO_OK;
+}
+
+static float speech_probability(const steno_silero *silero)
+{
+    float logit = *silero->head_bias;
+    for (int i = 0; i < STENO_SILERO_HIDDEN; i++) {
+        const float rectified = (silero->hidden[i] + fabsf(silero->hidden[i])) / 2; /* with no branch */
+        logit += silero->head_weights[i] * rectified;
+    }
+    return 1 / (1 + expf(-logit));
+}
+
+steno_status steno_silero_run(steno_silero *silero, const float *samples, size_t chunks, float *probabilities,
+                              steno_error *error)
+{
+    for (size_t first = 0; first < chunks; first += BATCH) {
+        const size_t count = STENO_MIN(chunks - first, BATCH);
+        steno_silero_spectrum_run(&silero->spectrum, silero->context, samples + first * STENO_SILERO_CHUNK,
+                                  count, silero->frames);
+        STENO_TRY(steno_backend_run(silero->backend, silero->encode, counts_of((int)count), error));
+        for (size_t i = 0; i < count; i++) {
+            STENO_TRY(step(silero, silero->driven + i * STENO_SILERO_GATES, error));
+            probabilities[first + i] = speech_probability(silero);
+        }
+    }
+    return STENO_OK;
+}

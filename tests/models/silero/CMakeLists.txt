@@ -1,0 +1,2 @@
+steno_add_test(silero test_silero.c)
+steno_add_test(lstm test_lstm.c)
