@@ -12,4 +12,15 @@ add_library(steno_vulkan_headers INTERFACE)
 target_include_directories(steno_vulkan_headers SYSTEM INTERFACE ${headers})
 target_link_libraries(steno_objects PRIVATE steno_vulkan_headers)
 
-target_sources(steno_objects PRIVATE api.c capabilities.c device.c device_plan.c)
+target_sources(steno_objects PRIVATE
+    api.c backend.c capabilities.c device.c device_plan.c dispatches.c heap.c lower_heads.c lower_rows.c
+    lower_select.c matrix.c pipelines.c program.c queue.c staging.c)
+
+# scripts/build-shaders makes these.
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} shaders/spirv/*.spv)
+foreach(module ${modules})
+    cmake_path(GET module STEM name)
+    list(APPEND embedded steno_spirv_${name} ${module})
+endforeach()
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+steno_embed(steno_objects ${embedded})

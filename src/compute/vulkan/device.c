@@ -205,6 +205,8 @@ steno_status steno_vulkan_device_open_through(steno_vulkan_device **device, PFN_
                      ? open_best(*device, &list, request, error)
                      : open_listed(*device, &list, request->index, request->highest_tier, error);
     }
+    if (status == STENO_OK)
+        status = steno_vulkan_pipelines_open(*device, error);
     if (status != STENO_OK) {
         steno_vulkan_device_close(*device);
         *device = NULL;
@@ -222,8 +224,10 @@ void steno_vulkan_device_close(steno_vulkan_device *device)
 {
     if (!device)
         return;
-    if (device->handle && !device->hung)
+    if (device->handle && !device->hung) {
+        steno_vulkan_pipelines_close(device);
         device->api.vkDestroyDevice(device->handle, NULL);
+    }
     if (device->api.vkDestroyInstance && !device->hung)
         device->api.vkDestroyInstance(device->instance, NULL);
     steno_mutex_destroy(&device->pipeline_lock);

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/thread.h"
-#include "compute/vulkan/device_plan.h"
+#include "compute/vulkan/pipelines.h"
 
 struct steno_vulkan_device {
     steno_vulkan_api api;
@@ -23,7 +23,7 @@ struct steno_vulkan_device {
     bool hung;        /* work may still be running, so nothing may be destroyed */
 
     steno_mutex pipeline_lock;
-    struct steno_vulkan_pipelines *pipelines;
+    steno_vulkan_pipelines pipelines;
 };
 
 /* `steno_vulkan_device_open` with any entry point, or NULL for none; a test passes a wrapped one. */

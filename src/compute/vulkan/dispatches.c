@@ -1,0 +1,126 @@
+#include "compute/vulkan/dispatches.h"
+
+#include <stdlib.h>
+
+enum { MAX_GRID = 65535 };
+
+void steno_vulkan_add(steno_vulkan_dispatches *out, const steno_vulkan_dispatch *dispatch)
+{
+    if (out->error.status != STENO_OK)
+        return;
+    if (dispatch->grid[0] > MAX_GRID || dispatch->grid[1] > MAX_GRID || dispatch->grid[2] > MAX_GRID) {
+        steno_error_set(&out->error, STENO_ERROR_UNSUPPORTED, "a batch of %d is too large for a GPU",
+                        out->limit);
+        return;
+    }
+    steno_vulkan_dispatch added = *dispatch;
+    added.count = out->count;
+    added.waits = out->must_wait || (added.fills_scratch && out->scratch_busy);
+    out->must_wait = added.fills_scratch;
+    out->scratch_busy = added.fills_scratch || added.reads_scratch || (out->scratch_busy && !added.waits);
+    if (!STENO_ARRAY_PUSH(&out->list, added))
+        (void)STENO_FAIL_MEMORY(&out->error);
+}
+
+static void note_input(steno_vulkan_dispatches *out, const steno_vulkan_buffer *buffer)
+{
+    for (size_t i = 0; i < out->inputs.count; i++)
+        if (out->inputs.items[i] == buffer)
+            return;
+    if (!STENO_ARRAY_PUSH(&out->inputs, buffer)) /* NOLINT(bugprone-sizeof-expression): they are pointers */
+        (void)STENO_FAIL_MEMORY(&out->error);
+}
+
+void steno_vulkan_bind(steno_vulkan_dispatches *out, steno_vulkan_dispatch *dispatch, int binding,
+                       const steno_buffer *buffer)
+{
+    if (!buffer)
+        return;
+    dispatch->bindings[binding] = steno_vulkan_buffer_of(buffer)->bound;
+    if (buffer->use == STENO_BUFFER_INPUT)
+        note_input(out, steno_vulkan_buffer_of(buffer));
+}
+
+shader_view steno_vulkan_bind_view(steno_vulkan_dispatches *out, steno_vulkan_dispatch *dispatch, int binding,
+                                   steno_view view)
+{
+    if (!view.buffer)
+        return (shader_view){0};
+    steno_vulkan_bind(out, dispatch, binding, view.buffer);
+    steno_vulkan_bind(out, dispatch, binding + 1, view.index);
+    return (shader_view){(uint32_t)(view.offset / 8), (uint32_t)view.stride / 8,
+                         VIEW_PRESENT | (view.buffer->type == STENO_F16 ? VIEW_HALF : 0) |
+                             (view.index ? VIEW_INDEXED : 0)};
+}
+
+/* Dispatches that were made earlier keep the smaller region that they have bound. */
+steno_vulkan_region steno_vulkan_scratch(steno_vulkan_dispatches *out, uint64_t size)
+{
+    steno_vulkan_backend *backend = out->backend;
+    if (size > backend->scratch.size && out->error.status == STENO_OK)
+        (void)steno_vulkan_heap_take(backend->device, &backend->device_heap, size, &backend->scratch,
+                                     &out->error);
+    return backend->scratch;
+}
+
+int steno_vulkan_pieces(const steno_vulkan_dispatches *out, double work)
+{
+    return 1 + (int)(work / (out->backend->device->plan.assumed_speed * STENO_VULKAN_SLICE_SECONDS));
+}
+
+steno_vulkan_kernel steno_vulkan_cooperative_kernel(const steno_vulkan_plan *plan, uint32_t shader,
+                                                    steno_vulkan_block block, uint32_t subgroups)
+{
+    return (steno_vulkan_kernel){.shader = shader,
+                                 .threads = subgroups * plan->lanes,
+                                 .lanes = plan->lanes,
+                                 .tile_rows = plan->tile.rows,
+                                 .tile_columns = plan->tile.columns,
+                                 .tile_depth = plan->tile.depth,
+                                 .block = block};
+}
+
+static void lower_op(steno_vulkan_dispatches *out, const steno_op *op)
+{
+    switch (op->kind) {
+    case STENO_OP_LINEAR:
+        steno_vulkan_lower_linear(out, &op->linear);
+        break;
+    case STENO_OP_NORM:
+        steno_vulkan_lower_norm(out, &op->norm);
+        break;
+    case STENO_OP_ATTENTION:
+        steno_vulkan_lower_attention(out, &op->attention);
+        break;
+    case STENO_OP_STORE:
+        steno_vulkan_lower_store(out, &op->store);
+        break;
+    case STENO_OP_SCORES:
+        steno_vulkan_lower_scores(out, &op->scores);
+        break;
+    case STENO_OP_SELECT:
+        steno_vulkan_lower_select(out, &op->select);
+        break;
+    }
+}
+
+steno_status steno_vulkan_lower(steno_vulkan_dispatches *dispatches, const steno_plan *plan,
+                                steno_error *error)
+{
+    for (size_t i = 0; i < plan->ops.count; i++) {
+        const steno_op *op = &plan->ops.items[i];
+        dispatches->count = op->count;
+        dispatches->limit = plan->limits.of[op->count];
+        dispatches->must_wait = op->waits;
+        lower_op(dispatches, op);
+    }
+    if (error && dispatches->error.status != STENO_OK)
+        *error = dispatches->error;
+    return dispatches->error.status;
+}
+
+void steno_vulkan_dispatches_free(steno_vulkan_dispatches *dispatches)
+{
+    free(dispatches->list.items);
+    free(dispatches->inputs.items);
+}

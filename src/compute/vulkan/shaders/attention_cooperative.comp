@@ -1,0 +1,178 @@
+#version 450
+// Attention from f16 tiles. Each subgroup has its own queries, and COLUMNS keys and values are staged at a time.
+//
+// The KHR extension cannot reduce a tile's rows, and going through shared memory for that is slow. Two things
+// make it rare. A row's peak may be stale as long as the weights stay under 2^SLACK, which each lane can check
+// by itself. And the values get more columns, 1 for a real key, so the product also sums the weights.
+#include "heads.glsl"
+#include "cooperative.glsl"
+
+const float SLACK = 8.0;
+
+const uint QUERY_TILES = ROWS / DOWN / TILE_ROWS, KEY_TILES = COLUMNS / TILE_COLUMNS;
+const uint HEAD_STEPS = HEAD_SIZE / TILE_DEPTH, SUM_TILES = HEAD_SIZE / TILE_COLUMNS + 1; // the last holds totals
+const uint PASSES = DIVIDE_UP(COLUMNS * HEAD_OCTETS, THREADS);
+
+// Shared memory holds keys, values and a desk for each subgroup; before that, the queries.
+const uint KEY_PITCH = HEAD_OCTETS + 1, VALUE_OCTETS = SUM_TILES * TILE_COLUMNS / 8, VALUE_PITCH = VALUE_OCTETS | 1;
+const uint WEIGHT_PITCH = COLUMNS / 8 + 1, FLOAT_PITCH = TILE_COLUMNS / 4 + 1;
+const uint VALUES_AT = COLUMNS * KEY_PITCH, DESKS_AT = VALUES_AT + COLUMNS * VALUE_PITCH;
+const uint DESK = TILE_ROWS * LARGER(QUERY_TILES * WEIGHT_PITCH, FLOAT_PITCH);
+shared uvec4 staged[LARGER(DESKS_AT + DOWN * DESK, ROWS * KEY_PITCH)];
+
+uint desk;
+uvec4 next_keys[PASSES], next_values[PASSES];
+left_tile query[QUERY_TILES][HEAD_STEPS];
+sum_tile peak[QUERY_TILES], sum[QUERY_TILES][SUM_TILES];
+sum_tile score[QUERY_TILES][KEY_TILES]; // less the peak
+
+void share_desk()
+{
+    controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
+}
+
+uint first_row_of(uint tile) { return (gl_SubgroupID * QUERY_TILES + tile) * TILE_ROWS; }
+
+void load_queries()
+{
+    UNROLL(pass, DIVIDE_UP(ROWS * HEAD_OCTETS, THREADS)) {
+        uint row = (THREAD + pass * THREADS) / HEAD_OCTETS, k = (THREAD + pass * THREADS) % HEAD_OCTETS;
+        if (row < ROWS)
+            staged[row * KEY_PITCH + k] = pack_halves(load_query(gl_WorkGroupID.x * ROWS + row, k));
+    }
+    barrier();
+    UNROLL(i, QUERY_TILES) UNROLL(d, HEAD_STEPS)
+        coopMatLoad(query[i][d], staged, first_row_of(i) * KEY_PITCH + d * TILE_DEPTH / 8, KEY_PITCH, BY_ROWS);
+}
+
+void fetch(uint first_key)
+{
+    UNROLL(pass, PASSES) {
+        uint item = THREAD + pass * THREADS, row = key_row(first_key + item / HEAD_OCTETS);
+        next_keys[pass] = keys[key_at(p.keys, row) + item % HEAD_OCTETS];
+        next_values[pass] = values[key_at(p.values, row) + item % HEAD_OCTETS];
+    }
+}
+
+// Keys past the end repeat the last one, so they raise no peak, and their values and their ones are zero.
+void publish(uint first_key)
+{
+    UNROLL(pass, PASSES) {
+        uint key = (THREAD + pass * THREADS) / HEAD_OCTETS, k = (THREAD + pass * THREADS) % HEAD_OCTETS;
+        if (key >= COLUMNS)
+            continue;
+        bool real = first_key + key < group.keys;
+        uint at = VALUES_AT + key * VALUE_PITCH + k;
+        staged[key * KEY_PITCH + k] = next_keys[pass];
+        staged[at] = real ? next_values[pass] : uvec4(0);
+        if (HEAD_OCTETS + k < VALUE_OCTETS)
+            staged[at + HEAD_OCTETS] = uvec4(real ? packHalf2x16(vec2(1.0)) : 0);
+    }
+}
+
+// Every element becomes the greatest of its row, or `least`.
+sum_tile row_peaks(sum_tile tile, float least)
+{
+    share_desk();
+    coopMatStore(tile, staged, desk, FLOAT_PITCH, BY_ROWS);
+    share_desk();
+    if (gl_SubgroupInvocationID < TILE_ROWS) {
+        uint at = desk + gl_SubgroupInvocationID * FLOAT_PITCH;
+        float highest = least;
+        UNROLL(i, TILE_COLUMNS / 4) highest = max(highest, max_of(uintBitsToFloat(staged[at + i])));
+        UNROLL(i, TILE_COLUMNS / 4) staged[at + i] = uvec4(floatBitsToUint(highest));
+    }
+    share_desk();
+    coopMatLoad(tile, staged, desk, FLOAT_PITCH, BY_ROWS);
+    return tile;
+}
+
+void score_keys()
+{
+    UNROLL(i, QUERY_TILES) UNROLL(j, KEY_TILES) score[i][j] = sum_tile(0.0);
+    UNROLL(d, HEAD_STEPS) UNROLL(j, KEY_TILES) {
+        right_tile key;
+        coopMatLoad(key, staged, j * TILE_COLUMNS * KEY_PITCH + d * TILE_DEPTH / 8, KEY_PITCH, BY_COLUMNS);
+        UNROLL(i, QUERY_TILES) score[i][j] = coopMatMulAdd(query[i][d], key, score[i][j]);
+    }
+    UNROLL(i, QUERY_TILES) UNROLL(j, KEY_TILES) UNROLL(e, peak[i].length())
+        score[i][j][e] = fma(score[i][j][e], p.scale * LOG2_E, -peak[i][e]);
+}
+
+// The first block sets the peaks, which start at zero; later ones can only raise them.
+void update_peaks(uint i, bool first)
+{
+    sum_tile rise = score[i][0];
+    float highest = 0.0;
+    UNROLL(e, rise.length()) {
+        UNROLL(j, KEY_TILES) rise[e] = max(rise[e], score[i][j][e]);
+        highest = max(highest, rise[e]);
+    }
+    if (!subgroupAny(first || highest > SLACK))
+        return;
+    rise = row_peaks(rise, first ? LOWEST : 0.0);
+    peak[i] += rise;
+    UNROLL(j, KEY_TILES) score[i][j] -= rise;
+    UNROLL(e, rise.length()) {
+        float decay = weight_of(0.0, max(rise[e], 0.0));
+        UNROLL(d, SUM_TILES) sum[i][d][e] *= decay;
+    }
+}
+
+// An accumulator can become an operand only by way of memory.
+void weigh_values()
+{
+    share_desk();
+    UNROLL(i, QUERY_TILES) UNROLL(j, KEY_TILES) {
+        sum_tile weight = score[i][j];
+        UNROLL(e, weight.length()) weight[e] = exp2(weight[e]);
+        coopMatStore(half_tile(weight), staged, desk + i * TILE_ROWS * WEIGHT_PITCH + j * TILE_COLUMNS / 8, WEIGHT_PITCH, BY_ROWS);
+    }
+    share_desk();
+    UNROLL(j, COLUMNS / TILE_DEPTH) {
+        left_tile weight[QUERY_TILES];
+        UNROLL(i, QUERY_TILES)
+            coopMatLoad(weight[i], staged, desk + i * TILE_ROWS * WEIGHT_PITCH + j * TILE_DEPTH / 8, WEIGHT_PITCH, BY_ROWS);
+        UNROLL(d, SUM_TILES) {
+            right_tile value;
+            coopMatLoad(value, staged, VALUES_AT + j * TILE_DEPTH * VALUE_PITCH + d * TILE_COLUMNS / 8, VALUE_PITCH, BY_ROWS);
+            UNROLL(i, QUERY_TILES) sum[i][d] = coopMatMulAdd(weight[i], value, sum[i][d]);
+        }
+    }
+}
+
+void write_tile(uint i, uint d)
+{
+    share_desk();
+    coopMatStore(sum[i][d] / sum[i][SUM_TILES - 1], staged, desk, FLOAT_PITCH, BY_ROWS);
+    share_desk();
+    const uint TILE_OCTETS = TILE_COLUMNS / 8; // a tile has one octet for each lane
+    uint row = gl_SubgroupInvocationID / TILE_OCTETS, k = gl_SubgroupInvocationID % TILE_OCTETS;
+    uint at = desk + row * FLOAT_PITCH + 2 * k;
+    row += gl_WorkGroupID.x * ROWS + first_row_of(i);
+    if (row < group.rows)
+        STORE(p.target, target, head_at(p.target, row) + d * TILE_OCTETS + k, unpack_floats(staged[at], staged[at + 1]))
+}
+
+void main()
+{
+    if (!take_group(gl_WorkGroupID.z) || gl_WorkGroupID.x * ROWS >= group.rows)
+        return;
+    desk = DESKS_AT + gl_SubgroupID * DESK;
+    fetch(0);
+    load_queries();
+    UNROLL(i, QUERY_TILES) {
+        peak[i] = sum_tile(0.0);
+        UNROLL(d, SUM_TILES) sum[i][d] = sum_tile(0.0);
+    }
+    [[dont_unroll]] for (uint first_key = 0; first_key < group.keys; first_key += COLUMNS) {
+        barrier();
+        publish(first_key);
+        barrier();
+        fetch(first_key + COLUMNS);
+        score_keys();
+        UNROLL(i, QUERY_TILES) update_peaks(i, first_key == 0);
+        weigh_values();
+    }
+    UNROLL(i, QUERY_TILES) UNROLL(d, SUM_TILES - 1) write_tile(i, d);
+}

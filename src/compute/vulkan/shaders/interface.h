@@ -1,0 +1,109 @@
+/* What the host and the shaders agree on. This file is both C and GLSL.
+ *
+ * Kernels move values eight at a time, which is what views are aligned to: an *octet*. */
+#ifndef STENO_COMPUTE_VULKAN_SHADERS_INTERFACE_H
+#define STENO_COMPUTE_VULKAN_SHADERS_INTERFACE_H
+
+#ifdef GL_core_profile
+#define uint32_t uint
+#define STENO_SHARED_STRUCT(name) struct name
+#else
+#include <stdint.h>
+#define STENO_SHARED_STRUCT(name)                                                                            \
+    typedef struct name name;                                                                                \
+    struct name
+#endif
+
+/* ---- Bindings. The table of an indexed view is bound right after it. ------------------------------- */
+
+#define BIND_IN 0 /* also queries and logits */
+#define BIND_OUT 2
+#define BIND_COUNTS 12 /* the only uniform buffer */
+
+/* Products and norms. */
+#define BIND_RESIDUAL 4
+#define BIND_CACHE 6
+#define BIND_WEIGHTS 8 /* also a norm's gain */
+#define BIND_BIAS 9
+
+/* Attention, stores and scores. */
+#define BIND_GROUPS 3
+#define BIND_KEYS 4
+#define BIND_VALUES 6
+#define BIND_TABLE 7
+#define BIND_CONTENT_BIAS 8
+#define BIND_POSITION_BIAS 9
+#define BIND_PARTS 10 /* what workgroups leave for a merging kernel; `select` has it too */
+
+/* Select. */
+#define BIND_RULES 3
+#define BIND_BOOSTS 4
+#define BIND_MASK 5
+
+/* ---- Sizes that are fixed in the kernels ----------------------------------------------------------- */
+
+#define PLAIN_THREADS 128 /* the most that Vulkan guarantees */
+#define PLAIN_BLOCK_COLUMNS 64
+#define FEW_ROWS 8
+#define FEW_COLUMNS 8
+#define FEW_THREADS 64
+#define MAX_KEY_SPLITS 12 /* Whisper's 1500 keys are 12 blocks of PLAIN_THREADS */
+#define SELECT_SPAN 2048
+#define SELECT_PART_WORDS (5 + 3 * 33)
+
+/* Threads of the plain attention kernel that share one query. */
+#define QUERY_THREADS(head_size) ((head_size) / ((head_size) % 32 == 0 ? 32 : 16))
+
+#define WEIGHTS_F32 0
+#define WEIGHTS_F16 1
+#define WEIGHTS_INT8 2
+
+/* ---- Push constants -------------------------------------------------------------------------------- */
+
+#define VIEW_PRESENT 1U
+#define VIEW_HALF 2U
+#define VIEW_INDEXED 4U
+
+STENO_SHARED_STRUCT(shader_view)
+{
+    uint32_t offset, stride; /* in octets */
+    uint32_t flags;
+};
+
+/* For products and norms. */
+STENO_SHARED_STRUCT(shader_rows)
+{
+    uint32_t count;              /* which live count applies */
+    uint32_t first_row, end_row; /* of this dispatch, if so many are live */
+    shader_view source, target, residual, cache;
+    uint32_t inputs;                /* octets in a row of `source` */
+    uint32_t first_output, outputs; /* of the bound part of the matrix */
+    uint32_t weight_stride;         /* 16-byte words */
+    uint32_t target_columns;
+    uint32_t has_bias; /* for a norm: whether to normalise, or only to convert */
+    uint32_t activation;
+    float scale;
+};
+
+/* For attention, stores and scores. */
+STENO_SHARED_STRUCT(shader_heads)
+{
+    uint32_t count;
+    shader_view queries, keys, values, table, target;
+    /* A group's key j of head h is `head_stride * h` octets into row `slot_rows * first_key + j`. */
+    uint32_t slot_rows, head_stride;
+    uint32_t first_head;
+    uint32_t zero_row;
+    uint32_t shares, max_splits; /* workgroups for each head, and how many of them one group may use */
+    float scale;
+};
+
+STENO_SHARED_STRUCT(shader_select)
+{
+    uint32_t count;
+    shader_view logits;
+    uint32_t ids;
+    uint32_t spans; /* workgroups for each row */
+};
+
+#endif

@@ -1,0 +1,40 @@
+#version 450
+// Up to 8 rows by 8 outputs in f32. Memory sets the pace, so each weight is read once, straight into a
+// register. A thread has four outputs and every 32nd octet of the inputs.
+#include "product.glsl"
+
+const uint SHARES = FEW_THREADS / 2;
+
+shared vec4 partial[FEW_ROWS][2][SHARES + 1];
+
+void main()
+{
+    uint first_row = p.first_row + gl_WorkGroupID.y * FEW_ROWS, end_row = end_of_live_rows();
+    if (first_row >= end_row)
+        return;
+    uint rows = min(end_row - first_row, FEW_ROWS), column = gl_WorkGroupID.x * FEW_COLUMNS;
+    uint share = THREAD % SHARES, side = THREAD / SHARES;
+    uint source_at[FEW_ROWS];
+    vec4 sums[FEW_ROWS];
+    UNROLL(i, FEW_ROWS) {
+        source_at[i] = source_row_at(first_row + min(i, rows - 1));
+        sums[i] = vec4(0.0);
+    }
+
+    for (uint k = share; k < p.inputs; k += SHARES) {
+        octet w[4];
+        UNROLL(j, 4) w[j] = load_weights(weight_row_at(column + 4 * side + j), k);
+        UNROLL(i, FEW_ROWS) if (i < rows) {
+            octet x = LOAD(p.source, source, source_at[i] + k);
+            UNROLL(j, 4) sums[i][j] = add_dot(sums[i][j], x, w[j]);
+        }
+    }
+
+    UNROLL(i, FEW_ROWS) partial[i][side][share] = sums[i];
+    barrier();
+    if (THREAD >= rows)
+        return;
+    octet sum = load_bias(column), residual_value = load_residual(first_row + THREAD, column);
+    UNROLL(i, SHARES) sum += octet(partial[THREAD][0][i], partial[THREAD][1][i]);
+    finish(first_row + THREAD, column, sum, residual_value);
+}
