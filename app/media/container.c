@@ -157,8 +157,10 @@ double media_container_stated_end(const media_container *container, double origi
     const AVStream *track = container->track;
     if (format->duration_estimation_method != AVFMT_DURATION_FROM_STREAM)
         return NAN;
+    /* Some formats give every track the duration of the longest. */
+    const bool is_own = format->nb_streams == 1 || media_container_is(container, "avi,flac,mov,mp3,ogg");
     if (!media_container_is(container, "matroska"))
-        return track->duration > 0 ? (double)track->duration * av_q2d(track->time_base) : NAN;
+        return is_own && track->duration > 0 ? (double)track->duration * av_q2d(track->time_base) : NAN;
     /* Matroska's durations count from time zero, and a track's is in a tag. */
     const AVDictionaryEntry *tag = av_dict_get(track->metadata, "DURATION", NULL, 0);
     int64_t end = format->nb_streams == 1 ? format->duration : 0;

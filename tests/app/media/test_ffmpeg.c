@@ -149,6 +149,10 @@ static void times_are_a_players(void **state)
         expect(read.warning_count == 0, name, "a warning");
     }
 
+    /* A video that outlasts its sound is not cut off. */
+    sound_shell("ff " VIDEO " -i a.wav long.wmv");
+    assert_int_equal(sound_read("long.wmv", AS_FILE, whole).warning_count, 0);
+
     const sound gap = sound_read("gap.mka", AS_FILE, whole);
     expect_signal(&gap, "gap.mka", 0, 4, 0);
     assert_true(sound_error(&gap, 4.3, 9, 0, 0) == 0);
