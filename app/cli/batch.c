@@ -68,7 +68,13 @@ static void print_held(batch_worker *worker, bool ended)
 
 static void say_warning(const cli_input *input, const steno_warning *warning)
 {
-    terminal_say(TERMINAL_WARNING, "'%s': %s", input_name(input), warning->message);
+    char when[96] = "";
+    if (warning->end - warning->start >= 1)
+        snprintf(when, sizeof when, " from %s to %s", quantity_time(warning->start).text,
+                 quantity_time(warning->end).text);
+    else if (!isnan(warning->start))
+        snprintf(when, sizeof when, " at %s", quantity_time(warning->start).text);
+    terminal_say(TERMINAL_WARNING, "'%s'%s: %s", input_name(input), when, warning->message);
 }
 
 static steno_status on_event(void *user, int channel, const steno_event *event, double position,

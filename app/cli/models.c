@@ -222,7 +222,8 @@ int command_models_convert(cli_settings *settings)
     if (setup_model_path(&path, settings->operands.items[0], settings->offline, &error) != STENO_OK)
         return terminal_fail(&error);
     terminal_status("converting the model");
-    const steno_status status = steno_tool_convert(path, to, settings->type, &error);
+    const steno_model_options options = setup_model_options(settings, NULL);
+    const steno_status status = steno_tool_convert(path, to, settings->type, &options, &error);
     terminal_status_clear();
     free(path);
     if (status != STENO_OK)
