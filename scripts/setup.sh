@@ -18,11 +18,11 @@ has() {
     command -v "$1"
 }
 
-# Runs a command, and shows its output only if it fails.
+# Runs a command, and shows its output only if it fails, less Ninja's lines of progress.
 quietly() {
     local output
     output=$("$@" 2>&1 </dev/null) && return
-    printf '%s\n' "$output" >&2
+    sed '\|^\[[0-9]*/[0-9]*\] |d' <<<"$output" >&2
     return 1
 }
 
