@@ -91,8 +91,6 @@ steno_status steno_model_file_write(const steno_model_file *file, const char *pa
                                     const steno_model_options *options, steno_error *error)
 {
     const steno_blueprint *blueprint = &file->blueprint;
-    if (options && options->is_cancelled && options->is_cancelled(options->cancel_user))
-        return STENO_FAIL(error, STENO_ERROR_CANCELLED, "the conversion was cancelled");
     json_t *keys = prefix_keys(blueprint);
     steno_gguf_entry *entries = calloc(blueprint->tensors.count, sizeof *entries);
     for (size_t i = 0; entries && i < blueprint->tensors.count; i++)
@@ -105,7 +103,8 @@ steno_status steno_model_file_write(const steno_model_file *file, const char *pa
         .entries = entries,
         .entry_count = blueprint->tensors.count,
         .source = &file->checkpoint,
-
+        .is_cancelled = options ? options->is_cancelled : NULL,
+        .cancel_user = options ? options->cancel_user : NULL,
     };
     const steno_status status =
         keys && entries ? steno_gguf_write(path, &contents, error) : STENO_FAIL_MEMORY(error);

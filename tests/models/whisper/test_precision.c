@@ -1,0 +1,140 @@
+/* What int8 costs: the mean KL divergence of its next-token distributions from f32's, with both fed the
+ * tokens that f32 chose. That is far less noisy than a word error rate. */
+#include "models/fixtures.h"
+
+#include "engine/model.h"
+#include "engine/tools.h"
+#include "models/whisper/network.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define MOST_DIVERGENCE 0.002
+enum { WINDOWS = 2 };
+
+typedef struct forced_run {
+    int32_t tokens[WHISPER_TEXT_POSITIONS];
+    int prefix_length, length;
+    float *logprobs; /* [length - prefix_length, vocabulary] */
+} forced_run;
+
+/* Leaves the window's keys in slot 0. If `run` has no tokens yet, it gets those of a greedy search. */
+static void listen_to(steno_model *model, const float *samples, forced_run *run)
+{
+    const steno_family *family = steno_model_family(model);
+    const steno_window window = {
+        .style = {.beam_size = 1}, .clip = {.samples = samples, .count = STENO_WINDOW_SAMPLES}, .gain = 1};
+    steno_job *head;
+    assert_ok(family->create_job(model->network, &window, &head, &error));
+    assert_true(family->admit(model->network, head));
+    const whisper_job *job = (const whisper_job *)head;
+    while (run->length == 0 ? !head->finished : job->phase <= WHISPER_IN_ENCODER)
+        assert_ok(family->advance(model->network, &error));
+    if (run->length == 0) {
+        for (int i = 0; i < job->prefix_length; i++)
+            run->tokens[run->length++] = job->prefix[i];
+        run->prefix_length = run->length;
+        for (int i = 0; i < job->kept.beam.length; i++)
+            run->tokens[run->length++] = job->kept.beam.tokens[i];
+    }
+    family->dismiss(model->network, head);
+    family->free_job(head);
+}
+
+static void log_softmax(float *logits, int count)
+{
+    double greatest = logits[0], sum = 0;
+    for (int i = 0; i < count; i++)
+        greatest = STENO_MAX(greatest, logits[i]);
+    for (int i = 0; i < count; i++)
+        sum += expf((float)(logits[i] - greatest));
+    const float offset = (float)(greatest + log(sum));
+    for (int i = 0; i < count; i++)
+        logits[i] -= offset;
+}
+
+static float *force(steno_model *model, const float *samples, forced_run *run)
+{
+    listen_to(model, samples, run);
+    whisper_decoder *decoder = &((whisper_network *)model->network)->decoder;
+    const size_t vocabulary = (size_t)decoder->shape->vocabulary;
+    float *logprobs = calloc((size_t)run->length * vocabulary, sizeof *logprobs), *next = logprobs;
+    assert_non_null(logprobs);
+    int32_t cache_rows[WHISPER_TEXT_POSITIONS];
+    for (int position = 0; position + 1 < run->length; position++) {
+        cache_rows[position] = position;
+        steno_whisper_decoder_begin(decoder);
+        const int row =
+            steno_whisper_decoder_feed(decoder, 0, cache_rows, position, &run->tokens[position], 1);
+        steno_whisper_decoder_ask(decoder, row, (steno_select_rule){.probe = -1, .candidates = 1}, NULL);
+        assert_ok(steno_whisper_decoder_run(decoder, &error));
+        if (position + 1 < run->prefix_length)
+            continue;
+        assert_ok(model->backend->table->read_buffer(model->backend, decoder->logits.buffer, next,
+                                                     vocabulary * sizeof *next, &error));
+        log_softmax(next, (int)vocabulary);
+        next += vocabulary;
+    }
+    return logprobs;
+}
+
+static double mean_divergence(const char *path, const steno_samples *audio, forced_run *runs)
+{
+    const char *device = getenv("STENO_TEST_DEVICE");
+    steno_model *model = fixture_open_model(path, (fixture_setup){.device = device});
+    const size_t vocabulary = (size_t)((whisper_network *)model->network)->shape.vocabulary;
+    double sum = 0;
+    size_t tokens = 0;
+    for (size_t i = 0; i < WINDOWS; i++) {
+        float *logprobs = force(model, audio->items + i * STENO_WINDOW_SAMPLES, &runs[i]);
+        const size_t count = (size_t)(runs[i].length - runs[i].prefix_length);
+        for (size_t at = 0; at < count * vocabulary; at++)
+            sum += expf(runs[i].logprobs[at]) * (runs[i].logprobs[at] - logprobs[at]);
+        tokens += count;
+        free(logprobs);
+    }
+    assert_true(tokens > 100);
+    print_message("%s: KL %.5f over %zu tokens\n", steno_path_name(path), sum / (double)tokens, tokens);
+    steno_model_close(model);
+    return sum / (double)tokens;
+}
+
+static void check_model(const char *name)
+{
+    const char *folder = support_model_path(name), *quantised = support_temporary_path("q8_0.gguf");
+    steno_samples audio = fixture_long_speech();
+    forced_run runs[WINDOWS] = {0};
+    steno_model *exact = fixture_open_model(folder, (fixture_setup){.precision = STENO_PRECISION_F32});
+    for (size_t i = 0; i < WINDOWS; i++)
+        runs[i].logprobs = force(exact, audio.items + i * STENO_WINDOW_SAMPLES, &runs[i]);
+    steno_model_close(exact);
+
+    assert_ok(steno_tool_convert(folder, quantised, "q8_0", NULL, &error));
+    const double from_floats = mean_divergence(folder, &audio, runs);
+    const double from_q8_0 = mean_divergence(quantised, &audio, runs);
+    for (size_t i = 0; i < WINDOWS; i++)
+        free(runs[i].logprobs);
+    free(audio.items);
+    assert_true(from_floats < MOST_DIVERGENCE && from_q8_0 < MOST_DIVERGENCE);
+}
+
+static void base_stays_near_f32(void **state)
+{
+    (void)state;
+    check_model("whisper-base");
+}
+
+static void small_stays_near_f32(void **state)
+{
+    (void)state;
+    check_model("whisper-small");
+}
+
+int main(int count, char **arguments)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(base_stays_near_f32),
+                                       cmocka_unit_test(small_stays_near_f32)};
+    if (count > 1)
+        cmocka_set_test_filter(arguments[1]);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
