@@ -49,12 +49,14 @@ float share_of(float logit, float peak) { return logit > LOWEST ? exp(max(logit 
         by_thread[THREAD] = value;                                                                             \
         barrier();                                                                                             \
         if (THREAD < THREADS / 16) {                                                                           \
-            UNROLL(i, 15) value = join(value, by_thread[THREAD + (i + 1) * (THREADS / 16)]);                   \
+            for (uint i = 1; i < 16; i++)                                                                      \
+                value = join(value, by_thread[THREAD + i * (THREADS / 16)]);                                   \
             by_team[THREAD] = value;                                                                           \
         }                                                                                                      \
         barrier();                                                                                             \
         value = by_team[0];                                                                                    \
-        UNROLL(i, THREADS / 16 - 1) value = join(value, by_team[i + 1]);                                       \
+        for (uint i = 1; i < THREADS / 16; i++)                                                                \
+            value = join(value, by_team[i]);                                                                   \
     }
 
 vec2 add_masses(vec2 a, vec2 b)
