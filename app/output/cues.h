@@ -1,5 +1,4 @@
-/* One channel's segments into cues, as they come. Cues do not depend on how the words were grouped in calls
- * or on when progress was reported. */
+/* One channel's segments into cues, as they come. They do not depend on when progress was reported. */
 #ifndef STENO_APP_OUTPUT_CUES_H
 #define STENO_APP_OUTPUT_CUES_H
 

@@ -7,15 +7,15 @@
 static const double cost_of_cue = 3;
 /* Between cues. Between lines a break costs `line_share` of it. */
 static const double cost_of_break[BREAK_KINDS] = {
-    [BREAK_SENTENCE] = 0, [BREAK_CLAUSE] = 3,  [BREAK_PAUSE] = 5,
-    [BREAK_PHRASE] = 8,   [BREAK_WORD] = 12,   [BREAK_CHARACTER] = 18,
-    [BREAK_BOND] = 22,    [BREAK_FORCED] = 80, [BREAK_FORBIDDEN] = 1000,
+    [BREAK_SENTENCE] = 0, [BREAK_CLAUSE] = 3,       [BREAK_PAUSE] = 5,      [BREAK_LINK] = 7,
+    [BREAK_PHRASE] = 10,  [BREAK_WORD] = 16,        [BREAK_CHARACTER] = 20, [BREAK_BOND] = 26,
+    [BREAK_FORCED] = 80,  [BREAK_FORBIDDEN] = 1000,
 };
 static const double line_share = 0.5;
 /* Of a line that is a whole line's width away from the mean. */
-static const double cost_of_imbalance = 40;
+static const double cost_of_imbalance = 60;
 /* Of a sentence that ends inside a cue, and of each second of a pause there. */
-static const double cost_of_inner_sentence = 5, cost_of_inner_pause = 5;
+static const double cost_of_inner_sentence = 5, cost_of_inner_pause = 8;
 /* Of a cue that holds next to nothing, that is gone at once, or that is full. */
 static const double cost_of_scrap = 12, cost_of_flash = 6, cost_of_fullness = 3;
 
@@ -113,7 +113,7 @@ static double cue_cost(const output_piece *pieces, size_t count, const output_cu
     cost += cost_of_flash * fmax(1 - (double)duration / 1000, 0);
     for (size_t i = 1; i < count; i++) {
         cost += pieces[i].before == BREAK_SENTENCE ? cost_of_inner_sentence : 0;
-        cost += cost_of_inner_pause * (double)(pieces[i].start - pieces[i - 1].end) / 1000;
+        cost += cost_of_inner_pause * fmin((double)pieces[i].pause / 1000, 1);
     }
     return cost;
 }

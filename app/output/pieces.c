@@ -84,14 +84,25 @@ static bool is_listed(const char *word, size_t size, const char *list)
 }
 
 /* English, and the commonest of Spanish, French, German, Italian and Portuguese. */
-static const char leaning_words[] =
-    " a an the of to in on at by for from with into my our your his their its and or but i very"
-    " el la los las un una de del en y le les une des du et à au aux der die das den dem ein eine einen"
-    " einer und im zu von mit il di della e o os um uma da ";
 static const char linking_words[] =
-    " and or but because so that which who when where while if although though until unless whether as than"
-    " to with for from in on at by about after before without y pero que porque et mais qui und oder aber ";
+    " and or but because so that which who when where while if although unless whether"
+    " y pero que porque et ou mais qui und oder aber dass weil wenn e ma che mas ";
+static const char leading_words[] =
+    " a an the my our your his their its i of to in on at by for from with into about after before since"
+    " without between as than el la los las un una de del en con por para le les une des du à au aux dans"
+    " pour par sur avec der die das den dem ein eine einen einer einem im am zu zum zur von vom mit auf für"
+    " bei nach il di della per o os um uma da ";
 static const char titles[] = " mr. mrs. ms. dr. prof. st. sr. sra. mme. vs. e.g. i.e. ";
+
+static utf8proc_category_t first_category(const char *word)
+{
+    return utf8proc_category(output_next_character(&word));
+}
+
+static bool is_capital(const char *word)
+{
+    return first_category(word) == UTF8PROC_CATEGORY_LU;
+}
 
 /* The last character that is not a closing quotation mark or bracket. */
 static int32_t last_mark(const char *word, size_t size)
@@ -115,22 +126,23 @@ static output_break judge_break(const output_piece_list *pieces, const output_pi
     const output_piece *previous = &pieces->items[pieces->count - 1];
     const char *last = pieces->text.items + previous->offset, *next = pieces->text.items + piece->offset;
     const int32_t mark = last_mark(last, previous->size);
-    const bool is_initial =
-        previous->size == 2 && mark == '.' && last[0] != 'I' && isupper((unsigned char)last[0]);
+    const bool is_initial = previous->size == 2 && mark == '.' && last[0] != 'I' && is_capital(last);
     if (is_initial || is_listed(last, previous->size, titles))
         return BREAK_BOND;
-    if (ends_sentence(mark)) {
-        const char *at = next;
-        return utf8proc_category(output_next_character(&at)) == UTF8PROC_CATEGORY_LL ? BREAK_CLAUSE
-                                                                                     : BREAK_SENTENCE;
-    }
+    if (ends_sentence(mark))
+        return first_category(next) == UTF8PROC_CATEGORY_LL ? BREAK_CLAUSE : BREAK_SENTENCE;
     if (ends_clause(mark))
         return BREAK_CLAUSE;
-    if (is_listed(last, previous->size, leaning_words))
-        return BREAK_BOND;
-    if (piece->start - previous->end >= PAUSE)
+    if (is_listed(last, previous->size, linking_words) || is_listed(last, previous->size, leading_words))
+        return piece->pause >= 2 * PAUSE ? BREAK_PHRASE : BREAK_BOND;
+    if (piece->pause >= PAUSE)
         return BREAK_PAUSE;
-    return is_listed(next, piece->size, linking_words) ? BREAK_PHRASE : piece->before;
+    if (is_listed(next, piece->size, linking_words))
+        return BREAK_LINK;
+    if (is_listed(next, piece->size, leading_words))
+        return STENO_MIN(piece->before, BREAK_PHRASE);
+    const bool is_name = piece->before == BREAK_WORD && is_capital(last) && is_capital(next);
+    return is_name ? BREAK_BOND : piece->before;
 }
 
 /* Whether a quotation mark belongs to what is before it: it does if no word follows at once. */
@@ -150,7 +162,7 @@ static output_break break_before(const cell *cells, size_t index, size_t count)
     if (cannot_start_line(next->character) || closes_quote(cells, index, count))
         return BREAK_FORBIDDEN;
     if (index == 0)
-        return BREAK_PHRASE;
+        return BREAK_LINK;
     const cell *previous = next - 1;
     const int32_t last = previous->character;
     const bool opens_quote = is_quote(last) && previous->piece.before != BREAK_FORBIDDEN &&
@@ -201,6 +213,33 @@ static bool scan_character(scanner *scan, int32_t character, bool starts_word)
     return !text->failed;
 }
 
+/* Word times from attention leave no gaps: a pause is part of the word after it. Gives the milliseconds
+ * that a word lasts beyond slow speech. */
+static int64_t hidden_pause(const cell *cells, size_t count)
+{
+    int64_t spoken = 250;
+    for (size_t i = 0; i < count; i++) {
+        const bool is_digit = utf8proc_category(cells[i].character) == UTF8PROC_CATEGORY_ND;
+        spoken += is_digit ? 400 : 80 * cells[i].piece.width;
+    }
+    const cell *last = &cells[count - 1];
+    const bool may_trail = ends_sentence(last->character) || ends_clause(last->character);
+    return may_trail ? 0 : STENO_MAX(last->piece.end - cells[0].piece.start - spoken, 0);
+}
+
+static void share_time(cell *cells, size_t count, int64_t start, int64_t length)
+{
+    double total = 0, done = 0;
+    for (size_t i = 0; i < count; i++)
+        total += STENO_MAX(cells[i].piece.width, 1);
+    for (size_t i = 0; i < count; i++) {
+        output_piece *piece = &cells[i].piece;
+        piece->start = start + (int64_t)((double)length * (done / total));
+        done += STENO_MAX(piece->width, 1);
+        piece->end = start + (int64_t)((double)length * (done / total));
+    }
+}
+
 /* Adds the graphemes of a word or a segment, and shares its time among them by width. */
 static bool scan_text(scanner *scan, const char *text, double start_time, double end_time)
 {
@@ -208,18 +247,16 @@ static bool scan_text(scanner *scan, const char *text, double start_time, double
     while (*text)
         if (!scan_character(scan, output_printable(output_next_character(&text)), scan->cells.count == first))
             return false;
+    const size_t count = scan->cells.count - first;
+    if (count == 0)
+        return true;
 
-    int64_t total = 0, done = 0;
-    for (size_t i = first; i < scan->cells.count; i++)
-        total += STENO_MAX(scan->cells.items[i].piece.width, 1);
+    cell *cells = scan->cells.items + first;
     const int64_t start = STENO_MAX(output_milliseconds(start_time), scan->pieces->end);
-    const double length = (double)STENO_MAX(output_milliseconds(end_time) - start, 0);
-    for (size_t i = first; i < scan->cells.count; i++) {
-        output_piece *piece = &scan->cells.items[i].piece;
-        piece->start = start + (int64_t)(length * ((double)done / (double)total));
-        done += STENO_MAX(piece->width, 1);
-        piece->end = scan->pieces->end = start + (int64_t)(length * ((double)done / (double)total));
-    }
+    const int64_t end = STENO_MAX(output_milliseconds(end_time), start);
+    share_time(cells, count, start, end - start);
+    cells[0].piece.pause = start - scan->pieces->end + hidden_pause(cells, count);
+    scan->pieces->end = end;
     return true;
 }
 

@@ -13,10 +13,11 @@ typedef enum output_break {
     BREAK_SENTENCE,
     BREAK_CLAUSE,
     BREAK_PAUSE,
-    BREAK_PHRASE, /* between segments, or before a word such as "and" */
+    BREAK_LINK,   /* between segments, or before a word such as "and" */
+    BREAK_PHRASE, /* before a word such as "the" or "of" */
     BREAK_WORD,
     BREAK_CHARACTER, /* where a script without spaces allows it, perhaps inside a word */
-    BREAK_BOND,      /* after a word such as "the" */
+    BREAK_BOND,      /* after any of those words, or within a name */
     BREAK_FORCED,    /* inside a word that is too long */
     BREAK_FORBIDDEN, /* before closing punctuation, or after opening */
     BREAK_KINDS,
@@ -26,6 +27,7 @@ typedef struct output_piece {
     size_t offset, size; /* in the list's `text` */
     int width;           /* columns */
     int64_t start, end;  /* milliseconds; they never go back */
+    int64_t pause;       /* before it: a gap, or time that is too long for it to have been spoken in */
     output_break before;
     bool has_space; /* before it, unless it starts a line */
 } output_piece;

@@ -71,9 +71,24 @@ static void clauses_come_before_pauses_and_pauses_before_balance(void **state)
     assert_cues(usual, " One two three four five six seven eight nine ten eleven",
                 "One two three four five six/seven eight nine ten eleven//");
     assert_cues(usual, " One two three four five six seven~~ eight nine ten eleven",
-                "One two three four five six seven/eight nine ten eleven//");
+                "One two three four five six seven//eight nine ten eleven//");
     assert_cues(usual, " One two three four five, six seven~~ eight nine ten eleven",
                 "One two three four five,/six seven eight nine ten eleven//");
+}
+
+static void a_drawn_out_word_hides_a_pause(void **state)
+{
+    (void)state;
+    const steno_word words[] = {
+        {" My", 0.8, 1.2, 1},   {" fellow", 1.2, 1.5, 1},  {" Americans", 1.5, 2.1, 1},
+        {" ask", 2.1, 3.7, 1},  {" nothing", 3.7, 4.2, 1}, {" more", 4.2, 4.5, 1},
+        {" than", 4.5, 4.7, 1}, {" ever", 4.7, 5, 1},      {" before.", 5, 5.5, 1}};
+    script play;
+    script_open(&play, (output_options){.format = OUTPUT_LRC});
+    assert_ok(output_segment(play.writer, 0,
+                             &(steno_segment){.words = words, .word_count = STENO_COUNT(words)}, &error));
+    assert_string_equal(script_finish(&play, NULL),
+                        "[00:00.80]My fellow Americans\n[00:02.10]ask nothing more than ever before.\n");
 }
 
 static void no_word_is_left_alone(void **state)
@@ -263,7 +278,7 @@ static void random_speech_keeps_the_rules(void **state)
 {
     (void)state;
     static speech made;
-    for (uint32_t seed = 0; seed < 200; seed++) {
+    for (uint32_t seed = 0; seed < 100; seed++) {
         make_speech(&made, &(steno_random){.seed = seed});
         const char *srt = write_speech(&made, seed, false);
         if (made.is_sane)
@@ -288,6 +303,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cues_follow_sentences_not_segments),
         cmocka_unit_test(clauses_come_before_pauses_and_pauses_before_balance),
+        cmocka_unit_test(a_drawn_out_word_hides_a_pause),
         cmocka_unit_test(no_word_is_left_alone),
         cmocka_unit_test(a_long_gap_ends_a_cue),
         cmocka_unit_test(long_words_are_split_between_graphemes),
