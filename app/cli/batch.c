@@ -142,10 +142,13 @@ static steno_status transcribe_input(batch_worker *worker, steno_error *error)
     if (status == STENO_OK) {
         status = transcribe_opened(worker, reader, error);
         media_close(reader);
-    } else if (destination_is_stdout(&settings->destination)) {
-        open_results(worker, 0, NULL); /* JSON has a line for every input */
+        return status;
     }
-    return status;
+    if (destination_is_stdout(&settings->destination))
+        open_results(worker, 0, NULL); /* JSON has a line for every input */
+    /* Opening a named pipe waits for its writer, and fails when the thread is woken. */
+    const bool was_woken = is_stopped(worker) && worker->slot->input->file.kind == STENO_PATH_OTHER;
+    return was_woken ? STENO_FAIL(error, STENO_ERROR_CANCELLED, "interrupted") : status;
 }
 
 static void work(void *context)

@@ -132,7 +132,7 @@ int command_models_remove(cli_settings *settings)
 
 /* ---- info ------------------------------------------------------------------------------------------ */
 
-enum { VALUE_COLUMN = 12, LINE_WIDTH = 80 };
+enum { VALUE_COLUMN = 15, LINE_WIDTH = 80 };
 
 static void append_scalar(steno_string *text, const json_t *value)
 {
@@ -171,7 +171,7 @@ static int print_description(json_t *description)
 {
     steno_string text = {0};
     for (void *at = json_object_iter(description); at; at = json_object_iter_next(description, at)) {
-        steno_string_format(&text, "%-*s", VALUE_COLUMN, json_object_iter_key(at));
+        steno_string_format(&text, "%-*s ", VALUE_COLUMN - 1, json_object_iter_key(at));
         append_value(&text, json_object_iter_value(at));
         steno_string_format(&text, "\n");
     }
