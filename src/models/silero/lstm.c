@@ -33,13 +33,14 @@ static inline float hyperbolic_tangent(float x)
     return 2 * sigmoid(2 * x) - 1;
 }
 
-/* Past this limit a gate is within 2e-9 of shut or open; held to it, no product of gates is denormal. It has
- * a loop of its own because GCC would otherwise turn it into branches, and not vectorise the rest. */
+/* Past this limit a gate is within 2e-9 of shut or open; held to it, no product of gates is denormal. A NaN,
+ * as from a sample whose square overflows, shuts its gate, and so cannot stay in the state. This is a loop of
+ * its own because within the others it would become branches, which do not vectorise. */
 static inline void saturate(const float *values, float *out, size_t count)
 {
     const float limit = 20;
     for (size_t i = 0; i < count; i++) {
-        const float raised = STENO_MAX(values[i], -limit);
+        const float raised = values[i] > -limit ? values[i] : -limit;
         out[i] = STENO_MIN(raised, limit);
     }
 }

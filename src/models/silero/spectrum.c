@@ -13,20 +13,17 @@ enum {
     CHUNKS_AT_ONCE = STENO_FFT_LANES / STENO_SILERO_FRAMES,
 };
 
-/* Float audio can hold the endless tail of a fade, whose squares are denormal and slow, or a spike whose
- * square is infinite and would spoil the state for good. Both limits are 180 dB from full scale. */
-static inline float tame(float sample)
+/* Float audio can hold the endless tail of a fade, whose squares are denormal and slow. */
+static inline float audible(float sample)
 {
-    const float floor = 1e-9F, ceiling = 1e9F;
-    const float audible = fabsf(sample) >= floor ? sample : 0;
-    return STENO_CLAMP(audible, -ceiling, ceiling);
+    return fabsf(sample) >= 1e-9F ? sample : 0; /* 180 dB below full scale */
 }
 
 static void fill_span(float *restrict span, float *restrict context, const float *restrict chunk)
 {
     memcpy(span, context, STENO_SILERO_CONTEXT * sizeof *span);
     for (int i = 0; i < STENO_SILERO_CHUNK; i++)
-        span[STENO_SILERO_CONTEXT + i] = tame(chunk[i]);
+        span[STENO_SILERO_CONTEXT + i] = audible(chunk[i]);
     for (int i = 0; i < SPAN - HEARD; i++)
         span[HEARD + i] = span[HEARD - 2 - i];
     memcpy(context, span + STENO_SILERO_CHUNK, STENO_SILERO_CONTEXT * sizeof *span);

@@ -257,7 +257,7 @@ static void other_files_are_refused_with_the_cause(void **state)
     static const char onnx[] = "\x08\x08\x3A\x0A\x2A\x08\x10\x01\x42\x04lstm";
     const char *path = support_temporary_path("other.onnx");
     support_write_file(path, onnx, sizeof onnx - 1);
-    expect_refusal(path, STENO_ERROR_UNSUPPORTED, "Silero VAD");
+    expect_refusal(path, STENO_ERROR_UNSUPPORTED, "versions 5 and 6");
 }
 
 int main(void)
