@@ -1,0 +1,262 @@
+/* Cutting and reviewing, on tapes with made-up speech marks and made-up decodings. */
+#include "support/support.h"
+
+#include "base/random.h"
+#include "engine/review.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct seconds {
+    double start, end;
+} seconds;
+
+static steno_tape tape_of(double length, const seconds *speech, size_t count)
+{
+    steno_tape tape = {0};
+    assert_true(STENO_ARRAY_RESERVE(&tape.samples, (size_t)STENO_SAMPLES(length)));
+    tape.samples.count = (size_t)STENO_SAMPLES(length);
+    for (int64_t at = 0; at + STENO_CHUNK <= STENO_SAMPLES(length); at += STENO_CHUNK) {
+        steno_chunk chunk = {0};
+        for (size_t i = 0; i < count; i++)
+            if (STENO_SECONDS(at) >= speech[i].start && STENO_SECONDS(at) < speech[i].end)
+                chunk = (steno_chunk){.power = 0.01F, .is_speech = true};
+        assert_true(STENO_ARRAY_PUSH(&tape.chunks, chunk));
+    }
+    return tape;
+}
+
+#define TAPE(length, ...) tape_of(length, (seconds[]){__VA_ARGS__}, STENO_COUNT(((seconds[]){__VA_ARGS__})))
+
+static void assert_span(steno_span span, double start, double end)
+{
+    if (fabs(STENO_SECONDS(span.start) - start) > 0.04 || fabs(STENO_SECONDS(span.end) - end) > 0.04)
+        fail_msg("%.2f to %.2f is not %.2f to %.2f", STENO_SECONDS(span.start), STENO_SECONDS(span.end),
+                 start, end);
+}
+
+static steno_cut cut_from(const steno_tape *tape, int64_t start)
+{
+    return steno_cut_at_pauses(tape, (steno_span){start, steno_tape_end(tape)}, true);
+}
+
+/* ---- Cutting --------------------------------------------------------------------------------------- */
+
+static void a_long_pause_ends_a_window_and_is_skipped(void **state)
+{
+    (void)state;
+    steno_tape tape = TAPE(40, {5, 8}, {9, 12}, {25, 27}, {33, 33.05});
+    const struct {
+        enum steno_cut_kind kind;
+        double end;
+    } expected[] = {{STENO_CUT_SKIP, 4.7},    {STENO_CUT_CLOSED, 12.3}, {STENO_CUT_SKIP, 24.7},
+                    {STENO_CUT_CLOSED, 27.3}, {STENO_CUT_SKIP, 32.72},  {STENO_CUT_SKIP, 33.36},
+                    {STENO_CUT_SKIP, 40}};
+    steno_cut cut = {0};
+    for (size_t i = 0; i < STENO_COUNT(expected); i++) {
+        const int64_t start = cut.span.end;
+        cut = cut_from(&tape, start);
+        assert_int_equal(cut.kind, expected[i].kind);
+        assert_span(cut.span, STENO_SECONDS(start), expected[i].end);
+    }
+    steno_tape_free(&tape);
+}
+
+static void a_full_window_ends_in_a_clear_pause(void **state)
+{
+    (void)state;
+    steno_tape tape = TAPE(60, {0, 5}, {6, 24}, {24.8, 28.5}, {28.65, 60});
+    const steno_cut cut = cut_from(&tape, 0);
+    assert_int_equal(cut.kind, STENO_CUT_CLOSED);
+    assert_span(cut.span, 0, 24.3);
+    steno_tape_free(&tape);
+}
+
+static void unbroken_speech_is_cut_open_at_its_quietest(void **state)
+{
+    (void)state;
+    steno_tape tape = TAPE(60, {0, 60});
+    for (size_t i = 850; i < 855; i++)
+        tape.chunks.items[i].power /= 4;
+    const steno_cut cut = cut_from(&tape, 0);
+    assert_int_equal(cut.kind, STENO_CUT_OPEN);
+    assert_span(cut.span, 0, 27.28);
+    steno_tape_free(&tape);
+}
+
+static void cuts_cover_all_speech_and_do_not_depend_on_arrival(void **state)
+{
+    (void)state;
+    for (uint32_t seed = 0; seed < 20; seed++) {
+        steno_random random = {.seed = seed};
+        seconds speech[60];
+        double at = 0;
+        for (size_t i = 0; i < STENO_COUNT(speech); i++) {
+            speech[i].start = at + powf(steno_random_float(&random, 0, 1), 6) * 70;
+            speech[i].end = at = speech[i].start + 0.25 + powf(steno_random_float(&random, 0, 1), 3) * 45;
+        }
+        steno_tape tape = tape_of(at + seed % 2, speech, STENO_COUNT(speech));
+        int64_t known = 0;
+        bool was_open = false;
+        for (int64_t cursor = 0; cursor < steno_tape_end(&tape);) {
+            const steno_cut whole = cut_from(&tape, cursor);
+            steno_cut early = {0};
+            for (; known <= cursor || !(early = steno_cut_at_pauses(&tape, (steno_span){cursor, known},
+                                                                    known == steno_tape_end(&tape)))
+                                           .kind;)
+                known = STENO_MIN(known + steno_random_int(&random, 1, 40000), steno_tape_end(&tape));
+            assert_true(early.kind == whole.kind && early.span.end == whole.span.end);
+            assert_true(whole.span.start == cursor && whole.span.end > cursor);
+            assert_true(steno_span_length(whole.span) <= STENO_WINDOW_SAMPLES ||
+                        whole.kind == STENO_CUT_SKIP);
+            /* After an open cut, the next window really starts where the text leaves off. */
+            assert_true(whole.kind != STENO_CUT_SKIP || was_open ||
+                        steno_tape_count_speech(&tape, whole.span) == 0);
+            was_open = whole.kind == STENO_CUT_OPEN;
+            cursor = whole.span.end;
+        }
+        steno_tape_free(&tape);
+    }
+}
+
+/* ---- Reviewing ------------------------------------------------------------------------------------- */
+
+typedef struct trial {
+    steno_tape tape;
+    steno_decoding decoding;
+    steno_review review;
+} trial;
+
+static void begin(trial *t, steno_tape tape, enum steno_cut_kind kind, bool may_retry)
+{
+    *t = (trial){.tape = tape, .decoding = {.consumed = tape.samples.count}};
+    t->review = (steno_review){
+        .tape = &t->tape, .cut = {kind, {0, steno_tape_end(&tape)}}, .has_vad = true, .may_retry = may_retry};
+}
+
+static void say(trial *t, double start, double end, const char *text, size_t tokens)
+{
+    const steno_segment segment = {.start = start, .end = end, .text = text, .token_count = tokens};
+    assert_true(STENO_ARRAY_PUSH(&t->decoding.segments, segment));
+    assert_true(STENO_ARRAY_PUSH(&t->decoding.claims, ((steno_claim){start, end})));
+}
+
+typedef struct expectation {
+    enum steno_finding_kind kind;
+    double start, end;
+} expectation;
+
+static void expect_findings(trial *t, const expectation *expected, size_t count)
+{
+    assert_true(steno_review_window(&t->review, &t->decoding));
+    assert_int_equal(t->review.findings.count, count);
+    for (size_t i = 0; i < count; i++) {
+        assert_int_equal(t->review.findings.items[i].kind, expected[i].kind);
+        assert_span(t->review.findings.items[i].span, expected[i].start, expected[i].end);
+    }
+    free(t->review.findings.items);
+    steno_decoding_free(&t->decoding);
+    steno_tape_free(&t->tape);
+}
+
+#define EXPECT(t, ...)                                                                                       \
+    expect_findings(t, (expectation[]){__VA_ARGS__}, STENO_COUNT(((expectation[]){__VA_ARGS__})))
+
+static void segments_are_trimmed_to_their_speech(void **state)
+{
+    (void)state;
+    trial t;
+    begin(&t, TAPE(10, {0.3, 4}, {6, 9.7}), STENO_CUT_CLOSED, true);
+    say(&t, 0, 4.1, "a", 12);
+    say(&t, 4.1, 14, "b", 12);
+    say(&t, 14, 16, "thanks for watching", 4);
+    EXPECT(&t, {STENO_FOUND_SEGMENT, 0.22, 4.1}, {STENO_FOUND_SEGMENT, 5.92, 9.8});
+}
+
+static void skipped_speech_is_tried_again_and_then_reported(void **state)
+{
+    (void)state;
+    for (int may_retry = 0; may_retry < 2; may_retry++) {
+        trial t;
+        begin(&t, TAPE(20, {0, 4}, {6, 12}, {14, 20}), STENO_CUT_CLOSED, may_retry);
+        say(&t, 0, 4, "a", 12);
+        say(&t, 14, 20, "c", 12);
+        EXPECT(&t, {STENO_FOUND_SEGMENT, 0, 4}, {may_retry ? STENO_FOUND_RETRY : STENO_FOUND_LOSS, 5.7, 12.3},
+               {STENO_FOUND_SEGMENT, 14, 20});
+    }
+}
+
+static void a_wordless_window_is_tried_again_in_halves(void **state)
+{
+    (void)state;
+    trial t;
+    begin(&t, TAPE(20, {0, 8}, {9, 20}), STENO_CUT_CLOSED, true);
+    EXPECT(&t, {STENO_FOUND_RETRY, 0, 8.3}, {STENO_FOUND_RETRY, 8.3, 20});
+}
+
+static void a_few_words_for_much_speech_are_tried_again(void **state)
+{
+    (void)state;
+    trial t;
+    begin(&t, TAPE(20, {0, 4}, {5, 20}), STENO_CUT_CLOSED, true);
+    say(&t, 0, 4, "a", 12);
+    say(&t, 4, 20, "and so on", 3);
+    EXPECT(&t, {STENO_FOUND_SEGMENT, 0, 4}, {STENO_FOUND_RETRY, 4.72, 20});
+}
+
+static void a_loop_is_never_reported(void **state)
+{
+    (void)state;
+    for (int may_retry = 0; may_retry < 2; may_retry++) {
+        trial t;
+        begin(&t, TAPE(20, {0, 8}, {9, 20}), STENO_CUT_CLOSED, may_retry);
+        t.decoding.looped = true;
+        say(&t, 0, 2, "a", 6);
+        for (int i = 1; i < 9; i++)
+            say(&t, 2 * i, 2 * i + 2, "again", 6);
+        if (may_retry)
+            EXPECT(&t, {STENO_FOUND_RETRY, 0, 8.3}, {STENO_FOUND_RETRY, 8.3, 20});
+        else
+            EXPECT(&t, {STENO_FOUND_SEGMENT, 0, 2}, {STENO_FOUND_SEGMENT, 2, 4}, {STENO_FOUND_LOSS, 4, 20});
+        assert_true(t.review.spoils_history);
+    }
+}
+
+static void what_the_model_left_over_gets_a_window(void **state)
+{
+    (void)state;
+    trial t;
+    begin(&t, TAPE(20, {0, 18}, {19, 19.7}), STENO_CUT_CLOSED, false);
+    say(&t, 0, 18.2, "a", 50);
+    t.decoding.consumed = STENO_SAMPLES(18.2);
+    EXPECT(&t, {STENO_FOUND_SEGMENT, 0, 18.1}, {STENO_FOUND_REMAINDER, 18.2, 20});
+}
+
+static void an_open_cut_leaves_its_last_segment_to_the_next_window(void **state)
+{
+    (void)state;
+    trial t;
+    begin(&t, TAPE(28, {0, 28}), STENO_CUT_OPEN, true);
+    say(&t, 0, 23, "a", 70);
+    say(&t, 23, 28, "half a wo", 15);
+    EXPECT(&t, {STENO_FOUND_SEGMENT, 0, 23});
+    assert_int_equal(t.review.end, STENO_SAMPLES(23));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_long_pause_ends_a_window_and_is_skipped),
+        cmocka_unit_test(a_full_window_ends_in_a_clear_pause),
+        cmocka_unit_test(unbroken_speech_is_cut_open_at_its_quietest),
+        cmocka_unit_test(cuts_cover_all_speech_and_do_not_depend_on_arrival),
+        cmocka_unit_test(segments_are_trimmed_to_their_speech),
+        cmocka_unit_test(skipped_speech_is_tried_again_and_then_reported),
+        cmocka_unit_test(a_wordless_window_is_tried_again_in_halves),
+        cmocka_unit_test(a_few_words_for_much_speech_are_tried_again),
+        cmocka_unit_test(a_loop_is_never_reported),
+        cmocka_unit_test(what_the_model_left_over_gets_a_window),
+        cmocka_unit_test(an_open_cut_leaves_its_last_segment_to_the_next_window),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
