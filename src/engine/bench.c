@@ -26,13 +26,13 @@ static steno_status measure(steno_model *model, int windows, int beams, steno_st
                             steno_error *error)
 {
     const steno_family *family = steno_model_family(model);
-    steno_stage_times times;
+    steno_stage_times times = {0};
     double deadline = steno_clock() + WARM_UP_SECONDS;
     do
         STENO_TRY(family->time_stages(model->network, windows, beams, &times, error));
     while (steno_clock() < deadline);
 
-    double features[MOST_REPEATS], encode[MOST_REPEATS], step[MOST_REPEATS];
+    double features[MOST_REPEATS], encode[MOST_REPEATS], step[MOST_REPEATS], chunk[MOST_REPEATS];
     int count = 0;
     for (deadline = steno_clock() + TIMING_SECONDS;
          count < FEWEST_REPEATS || (count < MOST_REPEATS && steno_clock() < deadline); count++) {
@@ -40,9 +40,10 @@ static steno_status measure(steno_model *model, int windows, int beams, steno_st
         features[count] = times.features;
         encode[count] = times.encode;
         step[count] = times.step;
+        chunk[count] = times.chunk;
     }
-    *medians =
-        (steno_stage_times){median_ms(features, count), median_ms(encode, count), median_ms(step, count)};
+    *medians = (steno_stage_times){median_ms(features, count), median_ms(encode, count),
+                                   median_ms(step, count), median_ms(chunk, count)};
     return STENO_OK;
 }
 

@@ -49,7 +49,9 @@ static steno_status load_on(steno_model *model, bool on_gpu, const steno_model_o
         .is_cancelled = options->is_cancelled,
         .cancel_user = options->cancel_user,
     };
-    const steno_limits limits = {options->max_beam_size, model->runtime->memory_limit};
+    const steno_limits limits = {.beam_size = options->max_beam_size,
+                                 .memory = model->runtime->memory_limit,
+                                 .pool = model->runtime->pool};
     return steno_model_family(model)->load(&model->network, &loader, limits, error);
 }
 

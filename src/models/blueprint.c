@@ -64,7 +64,7 @@ void steno_blueprint_expect(steno_blueprint *blueprint, const char *name_in_file
 static steno_status read_as_family(steno_blueprint *blueprint, steno_error *error)
 {
     const char *architecture = blueprint->source->architecture ? blueprint->source->architecture : "";
-    blueprint->family = steno_family_find(architecture);
+    blueprint->family = steno_family_find(blueprint->source);
     if (!blueprint->family)
         return STENO_FAIL(
             error, STENO_ERROR_UNSUPPORTED,

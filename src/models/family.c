@@ -9,10 +9,11 @@
 
 static const steno_family *const families[] = {&steno_whisper_family};
 
-const steno_family *steno_family_find(const char *architecture)
+const steno_family *steno_family_find(const steno_checkpoint *checkpoint)
 {
-    for (size_t i = 0; i < STENO_COUNT(families); i++)
-        if (strcmp(families[i]->name, architecture) == 0)
+    for (size_t i = 0; checkpoint->architecture && i < STENO_COUNT(families); i++)
+        if (families[i]->recognizes ? families[i]->recognizes(checkpoint)
+                                    : strcmp(families[i]->name, checkpoint->architecture) == 0)
             return families[i];
     return NULL;
 }

@@ -6,20 +6,31 @@
 #define STENO_MODELS_FAMILY_H
 
 #include "audio/mel.h"
+#include "base/pool.h"
 #include "models/loader.h"
 #include "text/language.h"
 
 enum { STENO_WINDOW_SAMPLES = 30 * STENO_SAMPLE_RATE, STENO_DETECT_LANGUAGE = -1 };
 
+/* How a model comes by the language. A blueprint lists no more than STENO_LANGUAGE_COUNT of them. */
+typedef enum steno_language_sense {
+    STENO_LANGUAGE_DETECTED, /* it decodes in one, which it detects first if it is not told */
+    STENO_LANGUAGE_TAGGED,   /* it may be told, and names the language after each sentence */
+    STENO_LANGUAGE_UNTOLD,   /* it can neither be told nor tell */
+} steno_language_sense;
+
 /* What a stream asks of all its windows. */
 typedef struct steno_style {
     int beam_size;
+    int alternatives; /* how many of the best texts to report; 0: none */
+    /* Hot words for a family without `encode_hints`, or NULL. They outlive the stream's jobs. */
+    const struct steno_phrases *phrases;
     bool translate, fallback, word_times;
     bool as_reference; /* do exactly as the model's reference implementation does */
     bool allowed_languages[STENO_LANGUAGE_COUNT]; /* for detection, by place in the blueprint's list */
 } steno_style;
 
-/* Nothing that it points to is needed once its job is made. */
+/* Its audio and tokens are not needed once its job is made. */
 typedef struct steno_window {
     steno_style style;
     steno_clip clip; /* at most STENO_WINDOW_SAMPLES */
@@ -45,7 +56,7 @@ typedef struct steno_decoding {
     bool looped;         /* the text repeats itself beyond belief */
     bool breaks_history; /* neither this text nor any before it is fit to be context */
     steno_tokens history;
-    int language;
+    int language; /* that it was decoded in; STENO_DETECT_LANGUAGE only if the model needs none */
     float language_probabilities[STENO_LANGUAGE_COUNT]; /* if it was detected */
     steno_arena arena;                                  /* of the segments */
 } steno_decoding;
@@ -54,6 +65,13 @@ typedef struct steno_decoding {
 typedef struct steno_network {
     int max_jobs; /* admitted at once, with the usual number of beams */
     int max_beam_size;
+    bool has_alternatives; /* its beam search can report more than the best text */
+    steno_language_sense language_sense;
+    /* NULL unless the model streams natively. */
+    const struct steno_streaming *streaming;
+    const int *chunks_ms; /* that it was trained for, its own choice first */
+    int chunk_count;
+    int max_live_streams; /* open at once */
 } steno_network;
 
 typedef struct steno_job {
@@ -61,19 +79,25 @@ typedef struct steno_job {
 } steno_job;
 
 typedef struct steno_limits {
-    int beam_size;   /* that must fit */
-    uint64_t memory; /* bytes beside the weights; 0: what a modest batch needs */
+    int beam_size;    /* that must fit */
+    uint64_t memory;  /* bytes beside the weights; 0: what a modest batch needs */
+    int live_streams; /* that must fit, if the model streams natively; 0: the family's usual number */
+    steno_pool *pool; /* for work that stays on the CPU whatever the back end; it outlives the network */
 } steno_limits;
 
 typedef struct steno_stage_times {
     double features, encode, step; /* seconds; the first two for each window */
+    double chunk; /* all the work on the usual chunk of `windows` live streams; 0 without native streaming */
 } steno_stage_times;
 
 typedef struct steno_family {
     const char *name;
     int usual_beam_size;
+    bool always_times_words;
     size_t max_hint_tokens; /* of more, the last are used */
 
+    /* Whether a checkpoint is this family's; NULL if its architecture is the family's name. */
+    bool (*recognizes)(const steno_checkpoint *checkpoint);
     /* Fills a blueprint from its `source`. */
     steno_status (*read)(steno_blueprint *blueprint, steno_error *error);
     /* Fills `checkpoint` with the keys and a stand-in vocabulary of a published model, for
@@ -86,7 +110,10 @@ typedef struct steno_family {
 
     /* ---- On any thread ---- */
 
-    /* Appends a prompt, or a list of hot words, to `hints`. */
+    /* The place in the blueprint's list of the language that the model itself knows by this name, or -1.
+     * May be NULL. Other names resolve to the first entry of the same language. */
+    int (*find_language)(const steno_network *network, steno_piece name);
+    /* Appends a prompt, or a list of hot words, to `hints`. NULL if the model takes no prompt. */
     steno_status (*encode_hints)(const steno_network *network, const char *text, steno_tokens *hints,
                                  steno_error *error);
     steno_status (*create_job)(const steno_network *network, const steno_window *window, steno_job **job,
@@ -108,8 +135,53 @@ typedef struct steno_family {
                                 steno_error *error);
 } steno_family;
 
-/* By a checkpoint's architecture, or NULL. */
-const steno_family *steno_family_find(const char *architecture);
+/* ---- Native streaming ------------------------------------------------------------------------------ */
+
+typedef enum steno_token_kind {
+    STENO_TOKEN_TEXT,
+    STENO_TOKEN_SPACE,            /* alone; it belongs with whatever follows */
+    STENO_TOKEN_PUNCTUATION,      /* it closes the word before it, and often comes late */
+    STENO_TOKEN_TAG,              /* a language, or another mark that is no part of the text */
+    STENO_TOKEN_END_OF_UTTERANCE, /* a tag of models that find endpoints themselves */
+} steno_token_kind;
+
+typedef struct steno_timed_token {
+    int32_t id;
+    steno_token_kind kind;
+    int64_t start, end; /* samples, within the audio that the model has had since it last started afresh */
+    float probability;
+} steno_timed_token;
+
+/* A live stream is a job that is used again and again: `feed` it until it `is_ready`, take it through the
+ * family's `admit`, `advance` and `dismiss` in the company of any other jobs, `take` its tokens, and feed on.
+ * Its tokens do not depend on how the audio was split. One thread at a time calls these, and never while the
+ * job is with the scheduler. Only `open` and `spell` allocate. */
+typedef struct steno_streaming {
+    /* Reserves the stream's caches until the family's `free_job`; STENO_ERROR_MEMORY if all are taken. Of the
+     * style only the phrases count: the search is greedy. `chunk_ms` is one of the network's, or 0. */
+    steno_status (*open)(steno_network *network, const steno_style *style, int language, int chunk_ms,
+                         steno_job **job, steno_error *error);
+    /* Gives how many samples it took: fewer than `count` only if it is ready. It holds a second or more, so
+     * a stream that has fallen behind catches up several chunks at a time. */
+    size_t (*feed)(steno_job *job, const float *samples, size_t count);
+    /* No more will be fed before a reset: the job is ready until all that it holds has been decoded. */
+    void (*drain)(steno_job *job);
+    bool (*is_ready)(const steno_job *job);
+    /* After each run: its tokens, valid until the next, and how many samples have been decoded in all. */
+    size_t (*take)(steno_job *job, const steno_timed_token **tokens, int64_t *decoded);
+    /* Starts afresh: the encoder, the predictor and the clock together. A job that was dismissed unfinished
+     * needs it. */
+    void (*reset)(steno_job *job);
+    /* Any tokens as one segment, with times from their `start` and `end`. The text of more tokens only adds
+     * to the text of fewer. It is valid until the next call, and allocates only to grow; NULL if memory ran
+     * out. Unlike the others, it may be called while the job is with the scheduler. */
+    const steno_segment *(*spell)(steno_job *job, const steno_timed_token *tokens, size_t count);
+} steno_streaming;
+
+/* ---- For the engine, and for all families ---------------------------------------------------------- */
+
+/* NULL if it is no family's. */
+const steno_family *steno_family_find(const steno_checkpoint *checkpoint);
 /* Asks each family's `imitate` in turn. */
 steno_status steno_family_imitate(steno_checkpoint *checkpoint, const char *name, steno_error *error);
 
