@@ -77,7 +77,8 @@ static steno_status load(whisper_network *network, steno_loader *loader, steno_l
     batch_capacity capacity;
     STENO_TRY(choose_capacity(&capacity, shape, loader, limits, error));
     network->lanes = capacity.lanes;
-    network->head = (steno_network){capacity.jobs, STENO_MIN(capacity.lanes - 1, STENO_MAX_BEAM_SIZE)};
+    network->head = (steno_network){.max_jobs = capacity.jobs,
+                                    .max_beam_size = STENO_MIN(capacity.lanes - 1, STENO_MAX_BEAM_SIZE)};
     steno_whisper_encoder_load(&network->encoder, loader, shape, capacity.encoded_together, capacity.jobs);
     STENO_TRY(load_decoder(network, loader, error));
     return steno_loader_status(loader, error);
