@@ -1,4 +1,4 @@
-target_sources(steno_objects PRIVATE blueprint.c family.c loader.c)
+target_sources(steno_objects PRIVATE blueprint.c family.c loader.c lstm.c)
 
 add_subdirectory(whisper)
 add_subdirectory(silero)

@@ -9,3 +9,5 @@ endfunction()
 
 add_subdirectory(silero)
 add_subdirectory(whisper)
+
+steno_add_test(lstm test_lstm.c)

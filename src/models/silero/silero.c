@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "compute/cpu/cpu.h"
 #include "models/loader.h"
-#include "models/silero/lstm.h"
+#include "models/lstm.h"
 #include "models/silero/spectrum.h"
 #include "models/silero/weights.h"
 

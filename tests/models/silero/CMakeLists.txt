@@ -1,2 +1,1 @@
 steno_add_test(silero test_silero.c)
-steno_add_test(lstm test_lstm.c)

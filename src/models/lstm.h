@@ -1,6 +1,6 @@
 /* What is left of an LSTM step once its products are done. */
-#ifndef STENO_MODELS_SILERO_LSTM_H
-#define STENO_MODELS_SILERO_LSTM_H
+#ifndef STENO_MODELS_LSTM_H
+#define STENO_MODELS_LSTM_H
 
 #include <stddef.h>
 

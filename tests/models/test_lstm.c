@@ -1,6 +1,6 @@
 #include "base/compiler.h"
 #include "base/random.h"
-#include "models/silero/lstm.h"
+#include "models/lstm.h"
 #include "support/support.h"
 
 #include <math.h>

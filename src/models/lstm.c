@@ -1,5 +1,5 @@
 /* libm's functions do not vectorise, and would take as long as the rest of the network. */
-#include "models/silero/lstm.h"
+#include "models/lstm.h"
 
 #include "base/compiler.h"
 
