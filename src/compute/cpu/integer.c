@@ -6,12 +6,17 @@
 enum { COLUMNS = STENO_PANEL_COLUMNS, BLOCK = STENO_INT8_BLOCK, TILE_ROWS = 8, INT16_STEP = 32 };
 
 /* Drawn at random. Without them a row with a common offset would pile up in one element. */
-const float steno_rotation_signs[STENO_ROTATION] = {
-    -1, 1,  -1, 1, 1,  1,  -1, 1,  1,  1,  1,  -1, -1, 1,  1,  1,  -1, 1,  1,  1,  1,  -1, 1,  1,  1,  1,
-    -1, -1, 1,  1, -1, 1,  1,  1,  -1, 1,  1,  1,  1,  -1, -1, -1, -1, -1, -1, -1, 1,  1,  1,  1,  -1, -1,
-    -1, -1, -1, 1, 1,  -1, 1,  -1, 1,  -1, -1, 1,  1,  -1, -1, -1, -1, -1, 1,  1,  -1, -1, 1,  1,  -1, -1,
-    -1, -1, -1, 1, -1, -1, 1,  1,  -1, 1,  1,  -1, 1,  1,  -1, -1, -1, 1,  1,  -1, -1, -1, 1,  -1, -1, -1,
-    -1, -1, 1,  1, 1,  1,  1,  1,  1,  1,  -1, 1,  -1, -1, 1,  1,  -1, -1, -1, 1,  1,  -1, -1, -1,
+const float steno_rotation_signs[2 * STENO_SIGN_RUN] = {
+    -1, 1,  -1, 1,  1,  1,  -1, 1,  1,  1,  1,  -1, -1, 1,  1,  1,  -1, 1,  1,  1,  1,  -1, 1,  1,  1,  1,
+    -1, -1, 1,  1,  -1, 1,  1,  1,  -1, 1,  1,  1,  1,  -1, -1, -1, -1, -1, -1, -1, 1,  1,  1,  1,  -1, -1,
+    -1, -1, -1, 1,  1,  -1, 1,  -1, 1,  -1, -1, 1,  1,  -1, -1, -1, -1, -1, 1,  1,  -1, -1, 1,  1,  -1, -1,
+    -1, -1, -1, 1,  -1, -1, 1,  1,  -1, 1,  1,  -1, 1,  1,  -1, -1, -1, 1,  1,  -1, -1, -1, 1,  -1, -1, -1,
+    -1, -1, 1,  1,  1,  1,  1,  1,  1,  1,  -1, 1,  -1, -1, 1,  1,  -1, -1, -1, 1,  1,  -1, -1, -1, -1, -1,
+    1,  -1, -1, 1,  1,  1,  1,  -1, 1,  1,  -1, 1,  1,  1,  1,  1,  -1, 1,  1,  1,  -1, 1,  -1, -1, -1, -1,
+    1,  1,  -1, -1, -1, -1, -1, 1,  1,  1,  -1, -1, -1, 1,  1,  1,  -1, 1,  1,  -1, 1,  -1, -1, 1,  -1, 1,
+    -1, 1,  1,  1,  -1, 1,  1,  -1, -1, 1,  1,  -1, -1, -1, 1,  -1, -1, -1, -1, 1,  1,  1,  1,  -1, 1,  -1,
+    1,  -1, 1,  -1, -1, 1,  1,  -1, 1,  -1, 1,  -1, -1, 1,  -1, -1, -1, 1,  1,  1,  1,  1,  1,  -1, 1,  -1,
+    -1, 1,  1,  1,  1,  1,  1,  -1, 1,  1,  1,  -1, 1,  -1, 1,  -1, -1, -1, 1,  1,  -1, -1,
 };
 
 /* To nearest, ties to even, for magnitudes below 2^22; 0 for a NaN. */
@@ -24,17 +29,15 @@ static int nearest(float value)
 static void rotate(float *row, int depth)
 {
     const int size = steno_rotation_size(depth);
-    for (float *run = row; run < row + depth; run += size) {
-        for (int i = 0; i < size; i++)
-            run[i] *= steno_rotation_signs[i];
-        for (int distance = 1; distance < size; distance *= 2)
-            for (int first = 0; first < size; first += 2 * distance)
-                for (int i = first; i < first + distance; i++) {
-                    const float low = run[i], high = run[i + distance];
-                    run[i] = low + high;
-                    run[i + distance] = low - high;
-                }
-    }
+    for (int i = 0; i < depth; i++)
+        row[i] *= *steno_signs_from(i);
+    for (int distance = 1; distance < size; distance *= 2)
+        for (int first = 0; first < depth; first += 2 * distance)
+            for (int i = first; i < first + distance; i++) {
+                const float low = row[i], high = row[i + distance];
+                row[i] = low + high;
+                row[i + distance] = low - high;
+            }
 }
 
 static steno_int8_extent measure(const float *row, int depth)

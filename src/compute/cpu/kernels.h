@@ -71,9 +71,9 @@ static inline size_t steno_cpu_panel_bytes(const steno_cpu_product *product, int
 
 /* ---- Rows ------------------------------------------------------------------------------------------ */
 
-/* out = residual + scale * activation(input_scale * sums + offset + bias) */
+/* out = residual + scale * activation(input_scale * sums + bias) */
 typedef struct steno_cpu_epilogue {
-    float input_scale, offset;
+    float input_scale;
     const float *bias; /* or NULL */
     steno_activation activation;
     float scale;

@@ -33,7 +33,8 @@ enum {
     /* These two leave room for rounding, which adds up to 1 to a pair and 2 to a half's length. */
     STENO_INT8_INPUT_PAIR = 145,
     STENO_INT8_HALF_LENGTH = 179,
-    STENO_ROTATION = 128,
+    STENO_LONGEST_ROTATION = 2048,
+    STENO_SIGN_RUN = 128,
 
     STENO_INT16_WEIGHT_PEAK = 32767,
     STENO_INT16_VALUE_PEAK = 127,
@@ -47,14 +48,21 @@ typedef struct steno_int8_block {
     uint16_t starts[2]; /* -WEIGHT_PEAK * the sum of each half, modulo 2^16 */
 } steno_int8_block;
 
-/* A rotation multiplies each run of elements by these signs and then by the Walsh-Hadamard matrix, which
- * makes a dot product as many times larger as the run is long. */
-extern const float steno_rotation_signs[STENO_ROTATION];
-
-/* The length of those runs: 128, or for a narrow head 64 or 32. */
+/* A rotation flips the signs of some elements, and then multiplies each run of this many by the
+ * Walsh-Hadamard matrix, which makes a dot product so many times larger. The longer the run, the thinner an
+ * outlier is spread. */
 static inline int steno_rotation_size(int depth)
 {
-    return STENO_MIN(depth & -depth, STENO_ROTATION);
+    return STENO_MIN(depth & -depth, STENO_LONGEST_ROTATION);
+}
+
+extern const float steno_rotation_signs[2 * STENO_SIGN_RUN];
+
+/* The signs from element `at` to the next multiple of STENO_SIGN_RUN: a different window of the table each
+ * time. */
+static inline const float *steno_signs_from(int at)
+{
+    return steno_rotation_signs + at / STENO_SIGN_RUN % 16 * 8 + at % STENO_SIGN_RUN;
 }
 
 /* The largest of each kind in a rotated row. */

@@ -21,10 +21,10 @@ enum {
     SPANS_PER_THREAD = 4,
 };
 
-/* At the end of each packed input's row: a sum times `scale`, plus `offset`, is the product with the original
- * row. */
+/* At the end of each packed input's row. */
 typedef struct input_head {
-    float scale, offset;
+    float scale;                       /* of its sums */
+    float along[STENO_CPU_DIRECTIONS]; /* its products with the matrix's directions */
 } input_head;
 
 typedef struct linear_job {
@@ -86,12 +86,26 @@ static void pack_row(const void *context, int row, void *scratch)
     read_normed(job->cpu, &job->op->in, job->first_row + row, job->op->norm, values);
     memset(values + matrix->head.inputs, 0, (size_t)(matrix->depth - matrix->head.inputs) * sizeof(float));
     input_head head = {0};
-    if (matrix->centre)
-        job->cpu->kernels.rows[STENO_F32].dot(values, &(steno_cpu_rows){.base = (char *)matrix->centre}, 1,
-                                              matrix->depth, &head.offset);
+    if (matrix->directions.base)
+        job->cpu->kernels.rows[STENO_F32].dot(values, &matrix->directions, STENO_CPU_DIRECTIONS,
+                                              matrix->depth, head.along);
     head.scale =
         matrix->product->pack_input(values, matrix->depth, job->inputs + (size_t)row * job->input_stride);
     *head_of(job, row) = head;
+}
+
+static void add_directions(const linear_job *job, const steno_cpu_tile *tile, int tile_row, int tile_column)
+{
+    const steno_cpu_kernels *kernels = &job->cpu->kernels;
+    const int columns = tile->panel_count * job->matrix->product->panel_columns;
+    steno_cpu_rows shares = job->matrix->shares;
+    shares.base += (size_t)tile_column * sizeof(float);
+    for (int row = 0; row < tile->rows; row++) {
+        const input_head *head = head_of(job, tile_row + row);
+        float terms[MAX_STRIP_COLUMNS];
+        kernels->rows[STENO_F32].mix(head->along, &shares, STENO_CPU_DIRECTIONS, columns, terms);
+        kernels->blend(tile->sums + (size_t)row * tile->sum_stride, 1, terms, 1 / head->scale, columns);
+    }
 }
 
 /* Finishes those columns of a tile that fall into `view`, whose own start at output `view_first`. */
@@ -112,9 +126,7 @@ static void finish_columns(const linear_job *job, const steno_cpu_tile *tile, in
     };
     float *sums = tile->sums + (first - tile_column);
     for (int row = 0; row < tile->rows; row++, sums += tile->sum_stride) {
-        const input_head *head = head_of(job, tile_row + row);
-        epilogue.input_scale = head->scale;
-        epilogue.offset = head->offset;
+        epilogue.input_scale = head_of(job, tile_row + row)->scale;
         if (op->residual.buffer)
             epilogue.residual = steno_cpu_view_at(&op->residual, job->first_row + tile_row + row, first);
         if (view->buffer->type == STENO_F32) {
@@ -147,7 +159,7 @@ static void multiply_tile(const linear_job *job, steno_cpu_tile tile, int row, i
 }
 
 static void multiply_strip(const linear_job *job, int first_row, int rows, int first_panel, int panels,
-                           float *sums)
+                           void *scratch)
 {
     const steno_cpu_matrix *matrix = job->matrix;
     const steno_cpu_product *product = matrix->product;
@@ -157,7 +169,7 @@ static void multiply_strip(const linear_job *job, int first_row, int rows, int f
         .panels = matrix->panels + (size_t)first_panel * matrix->panel_bytes,
         .panel_count = panels,
         .depth = matrix->depth,
-        .sums = sums,
+        .sums = scratch,
         .sum_stride = (size_t)panels * (size_t)product->panel_columns,
     };
     /* Each tile fetches its share of the next strip. */
@@ -170,6 +182,8 @@ static void multiply_strip(const linear_job *job, int first_row, int rows, int f
         tile.rows = STENO_DIVIDE_UP(first_row + rows - row, tiles);
         multiply_tile(job, tile, row, column);
         tile.ahead += strip_bytes / STENO_CPU_LINE * tile.ahead_step;
+        if (matrix->directions.base)
+            add_directions(job, &tile, row, column);
         finish_columns(job, &tile, row, column, &job->op->out, 0);
         finish_columns(job, &tile, row, column, &job->op->cache, job->op->out.columns);
     }

@@ -2,14 +2,17 @@
 #include "compute/cpu/state.h"
 
 #include "base/error.h"
+#include "base/random.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
-    /* A quantised row is padded to whole runs of the longest rotation. */
-    QUANTISED_DEPTH_STEP = 128,
-    /* Any centre gives the same product, so the mean of some rows is as good as that of all. */
-    CENTRE_SAMPLES = 64,
+    QUANTISED_DEPTH_STEP = 128, /* the shortest rotation that spreads an outlier thinly enough */
+    /* From so many outputs per input, finding directions and projecting on them costs next to nothing. */
+    TALL = 8,
+    SAMPLE_ROWS = 512,
+    POWER_STEPS = 6,
 };
 
 typedef struct packing {
@@ -27,15 +30,56 @@ static void read_row(const packing *job, int row, float *out)
     memset(out + inputs, 0, (size_t)(matrix->depth - inputs) * sizeof(float));
 }
 
-/* What all rows have in common would use up their 8 bits, and in a vocabulary matrix that is much. */
-static void find_centre(const packing *job, float *row)
+static steno_cpu_rows float_rows(void *first, int columns)
+{
+    return (steno_cpu_rows){first, columns * (ptrdiff_t)sizeof(float), NULL};
+}
+
+/* Power iteration towards the direction in which the samples are longest; `direction` starts as zeros, and
+ * stays so if they have no length. */
+static void find_direction(const steno_cpu_kernels *kernels, steno_cpu_rows samples, int depth,
+                           float *direction, float shares[SAMPLE_ROWS])
+{
+    const steno_cpu_row_kernels *floats = &kernels->rows[STENO_F32];
+    const steno_cpu_rows itself = float_rows(direction, depth);
+    for (uint32_t i = 0; i < SAMPLE_ROWS; i++)
+        shares[i] = steno_random_unit(steno_hash(i)) - 0.5F;
+    for (int step = 0; step < POWER_STEPS; step++) {
+        float squared;
+        floats->mix(shares, &samples, SAMPLE_ROWS, depth, direction);
+        floats->dot(direction, &itself, 1, depth, &squared);
+        kernels->blend(direction, isnormal(squared) ? 1 / sqrtf(squared) : 0, direction, 0, depth);
+        floats->dot(direction, &samples, SAMPLE_ROWS, depth, shares);
+    }
+}
+
+/* Any directions give the same product, so those of a sample are as good as those of all rows. */
+static void find_directions(const packing *job, float *scratch)
 {
     const steno_cpu_matrix *matrix = job->matrix;
-    const int samples = STENO_MIN(matrix->head.outputs, CENTRE_SAMPLES);
-    for (int i = 0; i < samples; i++) {
-        read_row(job, (int)((int64_t)i * matrix->head.outputs / samples), row);
-        job->cpu->kernels.blend(matrix->centre, 1, row, 1 / (float)samples, matrix->depth);
+    const steno_cpu_rows samples = float_rows(scratch, matrix->depth);
+    for (int i = 0; i < SAMPLE_ROWS; i++)
+        read_row(job, (int)((int64_t)i * matrix->head.outputs / SAMPLE_ROWS),
+                 (float *)steno_cpu_row(&samples, i));
+    for (int number = 0; number < STENO_CPU_DIRECTIONS; number++) {
+        float *direction = (float *)steno_cpu_row(&matrix->directions, number), shares[SAMPLE_ROWS];
+        find_direction(&job->cpu->kernels, samples, matrix->depth, direction, shares);
+        for (int i = 0; i < SAMPLE_ROWS; i++)
+            job->cpu->kernels.blend((float *)steno_cpu_row(&samples, i), 1, direction, -shares[i],
+                                    matrix->depth);
     }
+}
+
+static void take_out_directions(const packing *job, int output, float *row, float *scratch)
+{
+    const steno_cpu_matrix *matrix = job->matrix;
+    const steno_cpu_row_kernels *floats = &job->cpu->kernels.rows[STENO_F32];
+    float shares[STENO_CPU_DIRECTIONS];
+    floats->dot(row, &matrix->directions, STENO_CPU_DIRECTIONS, matrix->depth, shares);
+    floats->mix(shares, &matrix->directions, STENO_CPU_DIRECTIONS, matrix->depth, scratch);
+    job->cpu->kernels.blend(row, 1, scratch, -1, matrix->depth);
+    for (int number = 0; number < STENO_CPU_DIRECTIONS; number++)
+        ((float *)steno_cpu_row(&matrix->shares, number))[output] = shares[number];
 }
 
 static void pack_panel(const void *context, int panel, void *scratch)
@@ -44,12 +88,24 @@ static void pack_panel(const void *context, int panel, void *scratch)
     const steno_cpu_matrix *matrix = job->matrix;
     const int columns = matrix->product->panel_columns;
     float *row = scratch;
-    for (int i = 0; i < columns; i++, row += matrix->depth) {
-        read_row(job, panel * columns + i, row);
-        if (matrix->centre)
-            job->cpu->kernels.blend(row, 1, matrix->centre, -1, matrix->depth);
+    for (int output = panel * columns; output < (panel + 1) * columns; output++, row += matrix->depth) {
+        read_row(job, output, row);
+        if (matrix->directions.base)
+            take_out_directions(job, output, row, row + matrix->depth);
     }
     matrix->product->pack_rows(scratch, matrix->depth, matrix->panels + (size_t)panel * matrix->panel_bytes);
+}
+
+static bool allocate_directions(steno_cpu *cpu, steno_cpu_matrix *matrix)
+{
+    const int depth = matrix->depth, outputs = matrix->panel_count * matrix->product->panel_columns;
+    float *floats =
+        steno_heap_dense(&cpu->heap, sizeof(float[STENO_CPU_DIRECTIONS]) * (size_t)(depth + outputs));
+    if (!floats)
+        return false;
+    matrix->directions = float_rows(floats, depth);
+    matrix->shares = float_rows(floats + STENO_CPU_DIRECTIONS * depth, outputs);
+    return steno_cpu_reserve(cpu, (steno_cpu_scratch){.shared = sizeof(float[SAMPLE_ROWS]) * (size_t)depth});
 }
 
 steno_status steno_cpu_create_matrix(steno_backend *backend, const steno_matrix_source *source,
@@ -67,17 +123,18 @@ steno_status steno_cpu_create_matrix(steno_backend *backend, const steno_matrix_
     self->panel_count = STENO_DIVIDE_UP(self->head.outputs, product->panel_columns);
     self->panel_bytes = steno_cpu_panel_bytes(product, self->depth);
     self->panels = steno_heap_dense(&cpu->heap, (size_t)self->panel_count * self->panel_bytes);
-    if (product->is_quantised)
-        self->centre = steno_heap_dense(&cpu->heap, (size_t)self->depth * sizeof(float));
-    const size_t panel_weights = (size_t)product->panel_columns * (size_t)self->depth;
-    if (!self->panels || (product->is_quantised && !self->centre) ||
-        !steno_cpu_reserve(cpu, (steno_cpu_scratch){.per_worker = panel_weights * sizeof(float)}))
+    const size_t row_bytes = (size_t)self->depth * sizeof(float), columns = (size_t)product->panel_columns;
+    if (!self->panels ||
+        !steno_cpu_reserve(cpu, (steno_cpu_scratch){.per_worker = (columns + 1) * row_bytes}))
         return STENO_FAIL_MEMORY(error);
 
     const packing job = {cpu, source, self};
-    if (self->centre)
-        find_centre(&job, (float *)cpu->worker_scratch.bytes);
-    steno_cpu_share(cpu, self->panel_count, 2 * panel_weights, pack_panel, &job);
+    if (product->is_quantised && self->head.outputs / TALL >= self->head.inputs) {
+        if (!allocate_directions(cpu, self))
+            return STENO_FAIL_MEMORY(error);
+        find_directions(&job, (float *)cpu->shared_scratch.bytes);
+    }
+    steno_cpu_share(cpu, self->panel_count, 2 * columns * (size_t)self->depth, pack_panel, &job);
     *matrix = &self->head;
     return STENO_OK;
 }

@@ -115,7 +115,7 @@ static void finish(const float *sums, int count, const steno_cpu_epilogue *epilo
 {
     const steno_cpu_epilogue with = *epilogue;
     for (int i = 0; i < count; i++) {
-        const float x = with.input_scale * sums[i] + with.offset + (with.bias ? with.bias[i] : 0);
+        const float x = with.input_scale * sums[i] + (with.bias ? with.bias[i] : 0);
         out[i] = with.scale * activate(x, with.activation) + (with.residual ? with.residual[i] : 0);
     }
 }

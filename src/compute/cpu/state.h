@@ -27,6 +27,8 @@ typedef struct steno_cpu_buffer {
     char *bytes;
 } steno_cpu_buffer;
 
+enum { STENO_CPU_DIRECTIONS = 4 };
+
 typedef struct steno_cpu_matrix {
     steno_matrix head;
     const steno_cpu_product *product;
@@ -34,7 +36,11 @@ typedef struct steno_cpu_matrix {
     int panel_count;
     size_t panel_bytes;
     char *panels;
-    float *centre; /* [depth], taken out of every row before it was quantised; or NULL */
+    /* The rows of a vocabulary matrix lie mostly along a few directions, which would use up their 8 bits. So
+     * a tall quantised matrix is its panels plus `shares` times `directions`, in f32. Otherwise both are
+     * empty. */
+    steno_cpu_rows directions; /* [STENO_CPU_DIRECTIONS][depth] */
+    steno_cpu_rows shares;     /* [STENO_CPU_DIRECTIONS][the panels' columns] */
 } steno_cpu_matrix;
 
 static inline void *steno_cpu_bytes(const steno_buffer *buffer)

@@ -28,6 +28,8 @@ static operands draw_operands(kernel_trial *trial, int most_depth, int typical_d
     self.rows = self.step == MULTIPLY_ONE_ROW ? 1 : trial_size(trial, 1, MOST_ROWS, MOST_ROWS);
     self.columns = trial_size(trial, COLUMN_STEP, 3 * COLUMN_STEP, typical_columns);
     self.depth = trial_size(trial, DEPTH_STEP, most_depth, typical_depth);
+    if (most_depth > STENO_CPU_KEY_BLOCK && trial_sometimes(trial, 8)) /* the longest rotations */
+        self.depth = 512 << steno_random_int(&trial->random, 0, 3);
     self.input_bytes = steno_cpu_input_bytes(self.product, self.depth);
     self.panel_bytes = steno_cpu_panel_bytes(self.product, self.depth);
     self.inputs = trial_bytes(trial, (size_t)self.rows * self.input_bytes);
@@ -69,7 +71,7 @@ static void make_spiky(kernel_trial *trial, float *row, int depth)
     const int spikes = 1 << steno_random_int(&trial->random, 0, 5);
     const float height = steno_random_float(&trial->random, -9, 9);
     for (int k = 0; k < depth; k++)
-        row[k] = k < steno_rotation_size(depth) && k % spikes == 0 ? height * steno_rotation_signs[k] : 0;
+        row[k] = k < steno_rotation_size(depth) && k % spikes == 0 ? height * *steno_signs_from(k) : 0;
 }
 
 static float *draw_rows(kernel_trial *trial, int count, int depth)

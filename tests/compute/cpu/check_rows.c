@@ -94,8 +94,7 @@ static void check_finish(kernel_trial *trial)
     const int count = trial_size(trial, 1, 99, 256);
     const float *sums = draw_with_fault(trial, count, trial_sometimes(trial, 4) ? 400 : 8, NAN);
     float *out = trial_floats(trial, count, 1);
-    steno_cpu_epilogue epilogue = {
-        .input_scale = 0.7F, .offset = 0.1F, .activation = trial->variant, .scale = 0.5F};
+    steno_cpu_epilogue epilogue = {.input_scale = 0.7F, .activation = trial->variant, .scale = 0.5F};
     epilogue.bias = trial_sometimes(trial, 2) ? NULL : trial_floats(trial, count, 1);
     epilogue.residual = trial_sometimes(trial, 2) ? out : NULL;
     while (trial_call(trial, count))

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* More than one band, tile and block of keys, and whole numbers of none of them. */
-enum { ROWS = 101, KEYS = 277, HEADS = 2, WIDTH = HEADS * 48, VOCABULARY = 301 };
+enum { ROWS = 101, KEYS = 277, HEADS = 2, WIDTH = HEADS * 48, VOCABULARY = 8 * WIDTH + 5 };
 
 typedef struct choice {
     steno_precision precision;

@@ -31,37 +31,64 @@ STENO_ALWAYS_INLINE __m256 hadamard_of_lanes(__m256 x)
     return _mm256_fmadd_ps(x, _mm256_setr_ps(1, 1, 1, 1, -1, -1, -1, -1), swap_halves(x));
 }
 
-STENO_ALWAYS_INLINE void rotate_runs(float *row, int depth, int vectors)
+/* Between `n` vectors, up to 16. */
+STENO_ALWAYS_INLINE void hadamard_of_vectors(__m256 *x, int n)
 {
-    for (float *run = row; run < row + depth; run += vectors * LANES) {
-        __m256 x[STENO_ROTATION / LANES];
-        FOR_EACH (i, vectors)
-            x[i] = hadamard_of_lanes(_mm256_mul_ps(_mm256_loadu_ps(run + i * LANES),
-                                                   _mm256_loadu_ps(steno_rotation_signs + i * LANES)));
-        FOR_EACH (stage, 4) {
-            FOR_EACH (i, vectors) {
-                const int partner = i | 1 << stage;
-                if (partner == i || partner >= vectors)
-                    continue;
-                const __m256 low = x[i], high = x[partner];
-                x[i] = _mm256_add_ps(low, high);
-                x[partner] = _mm256_sub_ps(low, high);
-            }
+    FOR_EACH (stage, 4) {
+        FOR_EACH (i, n) {
+            const int partner = i | 1 << stage;
+            if (partner == i || partner >= n)
+                continue;
+            const __m256 low = x[i], high = x[partner];
+            x[i] = _mm256_add_ps(low, high);
+            x[partner] = _mm256_sub_ps(low, high);
         }
-        FOR_EACH (i, vectors)
-            _mm256_storeu_ps(run + i * LANES, x[i]);
     }
+}
+
+/* The signs, and the stages within runs of `n` vectors. */
+STENO_ALWAYS_INLINE void rotate_within(float *row, int depth, int n)
+{
+    for (int at = 0; at < depth; at += n * LANES) {
+        const float *signs = steno_signs_from(at);
+        __m256 x[16];
+        FOR_EACH (i, n)
+            x[i] = hadamard_of_lanes(
+                _mm256_mul_ps(_mm256_loadu_ps(row + at + i * LANES), _mm256_loadu_ps(signs + i * LANES)));
+        hadamard_of_vectors(x, n);
+        FOR_EACH (i, n)
+            _mm256_storeu_ps(row + at + i * LANES, x[i]);
+    }
+}
+
+/* The stages between `n` runs of `distance` elements. */
+STENO_ALWAYS_INLINE void rotate_between(float *row, int depth, int distance, int n)
+{
+    for (int first = 0; first < depth; first += n * distance)
+        for (int at = first; at < first + distance; at += LANES) {
+            __m256 x[4];
+            FOR_EACH (i, n)
+                x[i] = _mm256_loadu_ps(row + at + i * distance);
+            hadamard_of_vectors(x, n);
+            FOR_EACH (i, n)
+                _mm256_storeu_ps(row + at + i * distance, x[i]);
+        }
 }
 
 static void rotate_avx2(float *row, int depth)
 {
     const int size = steno_rotation_size(depth);
-    if (size == 128)
-        rotate_runs(row, depth, 128 / LANES);
+    if (size == 32)
+        rotate_within(row, depth, 32 / LANES);
     else if (size == 64)
-        rotate_runs(row, depth, 64 / LANES);
+        rotate_within(row, depth, 64 / LANES);
     else
-        rotate_runs(row, depth, 32 / LANES);
+        rotate_within(row, depth, 128 / LANES);
+    int distance = 128;
+    for (; 4 * distance <= size; distance *= 4)
+        rotate_between(row, depth, distance, 4);
+    if (distance < size)
+        rotate_between(row, depth, distance, 2);
 }
 
 STENO_ALWAYS_INLINE steno_int8_extent measure(const float *row, int depth)

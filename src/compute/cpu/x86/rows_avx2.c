@@ -200,10 +200,8 @@ STENO_ALWAYS_INLINE void finish_some(const float *sums, int at, int n, int count
 {
     __m256 x[BUNCH];
     FOR_EACH (i, n) {
-        x[i] = _mm256_fmadd_ps(splat(with->input_scale), load_some(sums + at + i * LANES, count),
-                               splat(with->offset));
-        if (with->bias)
-            x[i] = _mm256_add_ps(x[i], load_some(with->bias + at + i * LANES, count));
+        const __m256 bias = with->bias ? load_some(with->bias + at + i * LANES, count) : _mm256_setzero_ps();
+        x[i] = _mm256_fmadd_ps(splat(with->input_scale), load_some(sums + at + i * LANES, count), bias);
         if (activation == STENO_ACTIVATION_RELU)
             x[i] = relu(x[i]);
     }
