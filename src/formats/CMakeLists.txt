@@ -1,3 +1,3 @@
 target_sources(steno_objects PRIVATE
-    checkpoint.c folder.c foreign.c ggml.c gguf_reader.c gguf_writer.c json_file.c onnx.c reader.c
-    safetensors.c tensor.c tokenizer_json.c)
+    checkpoint.c folder.c foreign.c ggml.c gguf_reader.c gguf_writer.c json_file.c onnx.c protobuf.c
+    reader.c safetensors.c sentencepiece.c tensor.c tokenizer_json.c)

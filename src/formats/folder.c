@@ -99,6 +99,8 @@ static steno_status add_keys(folder *f, steno_error *error)
 
 static steno_status read_keys(folder *f, steno_error *error)
 {
+    if (turn_to(f, "processor_config.json"))
+        STENO_TRY(add_keys(f, error));
     if (turn_to(f, "generation_config.json"))
         STENO_TRY(add_keys(f, error));
     if (!turn_to(f, "config.json"))
@@ -117,13 +119,36 @@ static steno_status read_keys(folder *f, steno_error *error)
     return f->checkpoint->architecture ? STENO_OK : STENO_FAIL_MEMORY(error);
 }
 
-static steno_status read_vocabulary(folder *f, steno_error *error)
+/* Its features never vary, so their settings are not read. */
+static steno_status read_whisper_files(folder *f, steno_error *error)
 {
     /* vocab.json first: it is a third of the size. */
     if (!turn_to(f, "vocab.json") && !turn_to(f, "tokenizer.json"))
         return STENO_OK;
-    const bool byte_level = strcmp(f->checkpoint->architecture, "whisper") == 0;
-    return steno_tokenizer_json_read(&f->checkpoint->vocabulary, f->path.items, byte_level, error);
+    return steno_tokenizer_json_read(&f->checkpoint->vocabulary, f->path.items, true, error);
+}
+
+/* Transformers 4 gave the feature extractor a file of its own. */
+static steno_status read_feature_settings(folder *f, steno_error *error)
+{
+    static const char key[] = "feature_extractor";
+    if (json_object_get(f->checkpoint->keys, key) || !turn_to(f, "preprocessor_config.json"))
+        return STENO_OK;
+    json_t *settings;
+    STENO_TRY(steno_json_file_read(&settings, f->path.items, error));
+    return json_object_set_new(f->checkpoint->keys, key, settings) == 0 ? STENO_OK : STENO_FAIL_MEMORY(error);
+}
+
+static steno_status read_processor_files(folder *f, steno_error *error)
+{
+    if (strcmp(f->checkpoint->architecture, "whisper") == 0)
+        return read_whisper_files(f, error);
+    STENO_TRY(read_feature_settings(f, error));
+    if (turn_to(f, "tokenizer.json"))
+        return steno_tokenizer_json_read(&f->checkpoint->vocabulary, f->path.items, false, error);
+    if (turn_to(f, "tokenizer.model"))
+        return steno_reader_file(f->checkpoint, f->path.items, steno_read_sentencepiece, error);
+    return STENO_OK;
 }
 
 steno_status steno_read_folder(steno_checkpoint *checkpoint, const char *path, steno_error *error)
@@ -141,7 +166,7 @@ steno_status steno_read_folder(steno_checkpoint *checkpoint, const char *path, s
     if (status == STENO_OK)
         status = read_keys(&f, error);
     if (status == STENO_OK)
-        status = read_vocabulary(&f, error);
+        status = read_processor_files(&f, error);
     if (f.path.failed) /* then a file may have been taken for missing */
         status = STENO_FAIL_MEMORY(error);
     steno_string_free(&f.path);

@@ -1,5 +1,6 @@
 /* The weights of Silero's voice activity detector, picked out of any of its ONNX exports. An ONNX file is
  * one protobuf message; only the fields that lead to tensors are looked at. */
+#include "formats/protobuf.h"
 #include "formats/reader.h"
 
 /* Field numbers in onnx.proto. */
@@ -9,7 +10,6 @@ enum { NODE_ATTRIBUTE = 5 };
 enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_TENSOR = 5, ATTRIBUTE_GRAPH = 6 };
 enum { TENSOR_SIZES = 1, TENSOR_TYPE = 2, TENSOR_NAME = 8, TENSOR_DATA = 9 };
 
-enum { WIRE_VARINT = 0, WIRE_64_BITS = 1, WIRE_BYTES = 2, WIRE_32_BITS = 5 };
 enum { ONNX_F32 = 1 };
 
 static const char *const weight_names[] = {
@@ -20,83 +20,32 @@ static const char *const weight_names[] = {
     "decoder.rnn.bias_hh",           "decoder.decoder.2.weight",      "decoder.decoder.2.bias",
 };
 
-/* ---- Protobuf ---------------------------------------------------------------------------------------- */
-
-/* A varint's bytes are its payload, so a repeated number reads the same whether it is packed or not. */
-typedef struct field {
-    uint64_t number;
-    steno_cursor payload;
-} field;
-
-static uint64_t read_varint(steno_cursor *cursor)
-{
-    uint64_t value = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
-        const uint8_t *byte = steno_cursor_take(cursor, 1);
-        if (!byte)
-            return 0;
-        value |= (uint64_t)(*byte & 0x7F) << shift;
-        if (*byte < 0x80)
-            return value;
-    }
-    *cursor = (steno_cursor){.cut = true};
-    return 0;
-}
-
-/* False at the end of the message, which is then cut if it was not whole. */
-static bool next_field(steno_cursor *message, field *next)
-{
-    if (message->left == 0)
-        return false;
-    const uint64_t key = read_varint(message), wire = key & 7;
-    uint64_t size = wire == WIRE_64_BITS ? 8 : wire == WIRE_32_BITS ? 4 : UINT64_MAX;
-    if (wire == WIRE_BYTES) {
-        size = read_varint(message);
-    } else if (wire == WIRE_VARINT) {
-        steno_cursor after = *message;
-        read_varint(&after);
-        size = after.cut ? UINT64_MAX : message->left - after.left;
-    }
-    *next = (field){key >> 3, steno_cursor_part(message, size)};
-    return !message->cut;
-}
-
-/* Empty if there is no such field. */
-static steno_cursor find_field(steno_cursor message, uint64_t number)
-{
-    for (field f; next_field(&message, &f);)
-        if (f.number == number)
-            return f.payload;
-    return (steno_cursor){0};
-}
-
-/* ---- ONNX -------------------------------------------------------------------------------------------- */
-
 /* There is no magic number, but a small version number comes first, and then text or the graph. */
 bool steno_is_onnx(steno_cursor file)
 {
     const uint8_t *start = steno_cursor_take(&file, 3);
     return start && start[0] == MODEL_VERSION << 3 && start[1] > 0 && start[1] < 32 &&
-           (start[2] & 7) == WIRE_BYTES && start[2] >> 3 <= MODEL_GRAPH;
+           (start[2] & 7) == STENO_WIRE_BYTES && start[2] >> 3 <= MODEL_GRAPH;
 }
 
 /* Passes over any tensor that is not one of the weights. */
 static steno_status read_tensor(steno_checkpoint *checkpoint, steno_cursor message, steno_error *error)
 {
-    steno_cursor name = find_field(message, TENSOR_NAME), type = find_field(message, TENSOR_TYPE);
-    const steno_cursor data = find_field(message, TENSOR_DATA);
+    steno_cursor name = steno_protobuf_find(message, TENSOR_NAME),
+                 type = steno_protobuf_find(message, TENSOR_TYPE);
+    const steno_cursor data = steno_protobuf_find(message, TENSOR_DATA);
     steno_cursor_skip(&name, "model.");
     steno_tensor tensor = {.data = data.at};
     for (size_t i = 0; i < STENO_COUNT(weight_names); i++)
         if (steno_cursor_is(name, weight_names[i]))
             tensor.name = weight_names[i];
-    if (!tensor.name || read_varint(&type) != ONNX_F32)
+    if (!tensor.name || steno_protobuf_varint(&type) != ONNX_F32)
         return STENO_OK;
     uint64_t sizes[STENO_MAX_RANK + 1];
     size_t rank = 0;
-    for (field f; next_field(&message, &f);)
+    for (steno_protobuf_field f; steno_protobuf_next(&message, &f);)
         while (f.number == TENSOR_SIZES && f.payload.left > 0 && rank < STENO_COUNT(sizes))
-            sizes[rank++] = read_varint(&f.payload);
+            sizes[rank++] = steno_protobuf_varint(&f.payload);
     STENO_TRY(steno_reader_shape(&tensor, STENO_F32, sizes, rank, error));
     if (steno_tensor_bytes(&tensor) != data.left)
         return STENO_FAIL_DAMAGED(error, "the size of tensor '%s' does not fit its shape", tensor.name);
@@ -107,12 +56,12 @@ static steno_status read_tensor(steno_checkpoint *checkpoint, steno_cursor messa
 static steno_status read_node(steno_checkpoint *checkpoint, steno_cursor node, steno_cursor *branch,
                               steno_error *error)
 {
-    for (field f; next_field(&node, &f);) {
+    for (steno_protobuf_field f; steno_protobuf_next(&node, &f);) {
         if (f.number != NODE_ATTRIBUTE)
             continue;
-        if (steno_cursor_is(find_field(f.payload, ATTRIBUTE_NAME), "then_branch"))
-            *branch = find_field(f.payload, ATTRIBUTE_GRAPH);
-        STENO_TRY(read_tensor(checkpoint, find_field(f.payload, ATTRIBUTE_TENSOR), error));
+        if (steno_cursor_is(steno_protobuf_find(f.payload, ATTRIBUTE_NAME), "then_branch"))
+            *branch = steno_protobuf_find(f.payload, ATTRIBUTE_GRAPH);
+        STENO_TRY(read_tensor(checkpoint, steno_protobuf_find(f.payload, ATTRIBUTE_TENSOR), error));
     }
     return STENO_OK;
 }
@@ -120,7 +69,7 @@ static steno_status read_node(steno_checkpoint *checkpoint, steno_cursor node, s
 static steno_status read_graph(steno_checkpoint *checkpoint, steno_cursor graph, steno_cursor *branch,
                                steno_error *error)
 {
-    for (field f; next_field(&graph, &f);) {
+    for (steno_protobuf_field f; steno_protobuf_next(&graph, &f);) {
         if (f.number == GRAPH_INITIALIZER)
             STENO_TRY(read_tensor(checkpoint, f.payload, error));
         else if (f.number == GRAPH_NODE)
@@ -133,7 +82,7 @@ steno_status steno_read_onnx(steno_checkpoint *checkpoint, steno_cursor file, st
 {
     checkpoint->format = STENO_FORMAT_ONNX;
     checkpoint->architecture = "silero";
-    const steno_cursor graph = find_field(file, MODEL_GRAPH);
+    const steno_cursor graph = steno_protobuf_find(file, MODEL_GRAPH);
     if (graph.left == 0)
         return STENO_FAIL_CUT(error);
     /* The main export keeps its weights inside `if (rate == 16000)`. Those for 8 kHz, in the other branch,

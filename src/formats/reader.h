@@ -16,6 +16,8 @@ bool steno_is_onnx(steno_cursor file);
 steno_status steno_read_onnx(steno_checkpoint *checkpoint, steno_cursor file, steno_error *error);
 bool steno_is_safetensors(steno_cursor file);
 steno_status steno_read_safetensors(steno_checkpoint *checkpoint, steno_cursor file, steno_error *error);
+/* A folder's `tokenizer.model`, which gives only the vocabulary. */
+steno_status steno_read_sentencepiece(steno_checkpoint *checkpoint, steno_cursor file, steno_error *error);
 
 /* A Hugging Face folder, by its own path or that of its weights. Errors name the file at fault. */
 steno_status steno_read_folder(steno_checkpoint *checkpoint, const char *path, steno_error *error);

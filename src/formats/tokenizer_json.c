@@ -48,20 +48,35 @@ static steno_status place_token(piece_list *by_id, json_int_t id, const char *by
     return STENO_OK;
 }
 
+static json_int_t id_value(const json_t *id)
+{
+    return json_is_integer(id) ? json_integer_value(id) : -1;
+}
+
 /* BPE models map each token to its id; unigram models list [token, score] by id. */
 static steno_status order_tokens(piece_list *by_id, json_t *tokens, steno_error *error)
 {
-    for (void *at = json_object_iter(tokens); at; at = json_object_iter_next(tokens, at)) {
-        const json_t *id = json_object_iter_value(at);
-        STENO_TRY(place_token(by_id, json_is_integer(id) ? json_integer_value(id) : -1,
-                              json_object_iter_key(at), json_object_iter_key_len(at), error));
-    }
+    for (void *at = json_object_iter(tokens); at; at = json_object_iter_next(tokens, at))
+        STENO_TRY(place_token(by_id, id_value(json_object_iter_value(at)), json_object_iter_key(at),
+                              json_object_iter_key_len(at), error));
     for (size_t id = 0; id < json_array_size(tokens); id++) {
         const json_t *token = json_array_get(json_array_get(tokens, id), 0);
         STENO_TRY(
             place_token(by_id, (json_int_t)id, json_string_value(token), json_string_length(token), error));
     }
     return by_id->count > 0 ? STENO_OK : STENO_FAIL_DAMAGED(error, "it holds no tokens");
+}
+
+/* Most repeat a token of the model's own, which they leave as it is. */
+static steno_status place_added_tokens(piece_list *by_id, const json_t *added, steno_error *error)
+{
+    for (size_t i = 0; i < json_array_size(added); i++) {
+        const json_t *text = json_object_get(json_array_get(added, i), "content");
+        const json_int_t id = id_value(json_object_get(json_array_get(added, i), "id"));
+        if (id < 0 || id >= (json_int_t)by_id->count || !by_id->items[id].bytes)
+            STENO_TRY(place_token(by_id, id, json_string_value(text), json_string_length(text), error));
+    }
+    return STENO_OK;
 }
 
 static steno_status add_tokens(steno_vocabulary *vocabulary, const piece_list *by_id, bool byte_level,
@@ -91,6 +106,8 @@ steno_status steno_tokenizer_json_read(steno_vocabulary *vocabulary, const char 
     piece_list by_id = {0};
     steno_status status =
         order_tokens(&by_id, json_is_object(model) ? json_object_get(model, "vocab") : root, error);
+    if (status == STENO_OK && !byte_level)
+        status = place_added_tokens(&by_id, json_object_get(root, "added_tokens"), error);
     if (status == STENO_OK)
         status = add_tokens(vocabulary, &by_id, byte_level, error);
     free(by_id.items);

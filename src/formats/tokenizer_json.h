@@ -6,7 +6,8 @@
 #include "text/vocabulary.h"
 
 /* From a `vocab.json` or a `tokenizer.json`. With `byte_level`, tokens are in GPT-2's spelling, in which a
- * printable character stands for each byte. An id that the file leaves out gets an empty token. */
+ * printable character stands for each byte; without it, they are taken as they are, added tokens too. An id
+ * that the file leaves out gets an empty token. */
 steno_status steno_tokenizer_json_read(steno_vocabulary *vocabulary, const char *path, bool byte_level,
                                        steno_error *error);
 

@@ -247,11 +247,42 @@ static void other_tokens_stay_as_they_are_spelled(void **state)
     (void)state;
     const char *folder = new_folder("model.safetensors");
     add_file("config.json", "{\"model_type\": \"parakeet_tdt\"}");
-    add_file("tokenizer.json", "{\"model\": {\"vocab\": [[\"<unk>\", 0], [\"▁è\", -1.5]]}}");
+    add_file("tokenizer.model", "\n\x07\n\x05<unk>\n\x09\n\x05▁è\x18\x01\x12\x01x");
     steno_checkpoint checkpoint;
     assert_ok(steno_checkpoint_open(&checkpoint, folder, &error));
+    assert_int_equal(checkpoint.vocabulary.ends.count, 2);
     expect_token(&checkpoint, 1, "▁è", 5);
     steno_checkpoint_close(&checkpoint);
+    add_file("tokenizer.model", "\n\x07\n\x05<unk>\n\x09\n");
+    expect_refusal(folder, STENO_ERROR_FORMAT, "not a whole SentencePiece model");
+
+    add_file("tokenizer.json",
+             "{\"model\": {\"vocab\": [[\"<unk>\", 0], [\"▁è\", -1.5]]}, \"added_tokens\": "
+             "[{\"id\": 0, \"content\": \"<unk>\"}, {\"id\": 2, \"content\": \"<en-US>\"}]}");
+    assert_ok(steno_checkpoint_open(&checkpoint, folder, &error));
+    expect_token(&checkpoint, 1, "▁è", 5);
+    expect_token(&checkpoint, 2, "<en-US>", 7);
+    steno_checkpoint_close(&checkpoint);
+}
+
+static void feature_settings_come_from_either_file(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"preprocessor_config.json", "{\"n_fft\": 1}",
+         "{\"model_type\": \"x\", \"feature_extractor\": {\"n_fft\": 1}}"},
+        {"processor_config.json", "{\"feature_extractor\": {\"n_fft\": 2}, \"num_prompts\": 3}",
+         "{\"model_type\": \"x\", \"feature_extractor\": {\"n_fft\": 2}, \"num_prompts\": 3}"},
+    };
+    const char *folder = new_folder("model.safetensors");
+    add_file("config.json", "{\"model_type\": \"x\"}");
+    for (size_t i = 0; i < STENO_COUNT(cases); i++) {
+        add_file(cases[i][0], cases[i][1]);
+        steno_checkpoint checkpoint;
+        assert_ok(steno_checkpoint_open(&checkpoint, folder, &error));
+        expect_keys(&checkpoint, cases[i][2]);
+        steno_checkpoint_close(&checkpoint);
+    }
 }
 
 static void folders_of_other_weights_are_explained(void **state)
@@ -300,6 +331,7 @@ int main(void)
         cmocka_unit_test(faulty_json_is_refused_by_name),
         cmocka_unit_test(whisper_tokens_become_bytes),
         cmocka_unit_test(other_tokens_stay_as_they_are_spelled),
+        cmocka_unit_test(feature_settings_come_from_either_file),
         cmocka_unit_test(folders_of_other_weights_are_explained),
         cmocka_unit_test(a_real_folder_is_read),
     };
