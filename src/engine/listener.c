@@ -8,7 +8,7 @@ enum { CHUNKS_AT_ONCE = 16 };
 
 /* Silero misses quiet speech, so it hears the recording through a gain that looks only backwards: the loudest
  * recent chunk is brought to VAD_LEVEL. That also makes its verdict the same at any recording level. */
-#define VAD_LEVEL 0.1F         /* root mean square */
+#define VAD_LEVEL 0.25F        /* root mean square */
 #define FADE_PER_CHUNK 0.9927F /* in power: 1 dB a second */
 #define QUIETEST_PEAK 1e-9F    /* in power: the rounding noise of 16 bits is not worth raising */
 #define OFFSET_STEP 0.05F      /* how fast the estimate of a constant offset follows */

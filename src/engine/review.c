@@ -13,6 +13,12 @@
 #define VAD_SLACK STENO_SAMPLES(0.1)
 /* Slow speech has over two tokens a second. A long segment with under one has skipped some of its speech. */
 #define SPARSE_SEGMENT STENO_SAMPLES(5)
+/* Music makes the VAD fire in short bursts, and Whisper answers those with "Thank you." Where the VAD found
+ * this little speech, or under a third of the window, the model's own doubt decides. */
+#define THIN_SPEECH STENO_SAMPLES(3)
+#define DOUBTFUL_NO_SPEECH_PROB 0.6F
+/* Half an encoder frame of a transducer: enough to give a short window other features. */
+#define NUDGE STENO_SAMPLES(0.04)
 #define SHORTEST_TO_SPLIT STENO_SAMPLES(4)
 
 static bool add(steno_review *review, enum steno_finding_kind kind, const steno_segment *segment,
@@ -77,7 +83,8 @@ static steno_span around_speech(const steno_review *review, steno_span span)
                         STENO_MIN(span.end, speech.end + STENO_LEAD_OUT)};
 }
 
-/* The same audio would go wrong in the same way, so a whole window is tried again in two halves. */
+/* The same audio would go wrong in the same way, so a whole window is tried again in two halves, or nudged.
+ */
 static bool add_failure(steno_review *review, steno_span span)
 {
     span = around_speech(review, span);
@@ -85,8 +92,11 @@ static bool add_failure(steno_review *review, steno_span span)
     if (!review->may_retry)
         return add(review, STENO_FOUND_LOSS, NULL, span);
     const int64_t length = steno_span_length(span);
-    if (length < SHORTEST_TO_SPLIT || length < steno_span_length(review->cut.span) - SHORTEST_TO_SPLIT / 4)
+    if (length < steno_span_length(review->cut.span) - SHORTEST_TO_SPLIT / 4)
         return add(review, STENO_FOUND_RETRY, NULL, span);
+    if (length < SHORTEST_TO_SPLIT)
+        return add(review, STENO_FOUND_RETRY, NULL,
+                   (steno_span){span.start + STENO_MIN(NUDGE, length / 8), span.end});
     const int64_t middle =
         steno_find_break(review->tape, (steno_span){span.start + length / 4, span.end - length / 4});
     return add(review, STENO_FOUND_RETRY, NULL, (steno_span){span.start, middle}) &&
@@ -135,6 +145,15 @@ static bool is_sparse(const steno_review *review, const steno_segment *segment, 
     return review->has_vad && speech >= SPARSE_SEGMENT && STENO_SAMPLES(segment->token_count) < speech;
 }
 
+static bool is_made_of_noise(const steno_review *review, const steno_decoding *decoding)
+{
+    const steno_span window = review->cut.span;
+    const int64_t speech = steno_tape_count_speech(review->tape, window);
+    return review->has_vad && (speech < THIN_SPEECH || speech < steno_span_length(window) / 3) &&
+           decoding->segments.count > 0 &&
+           decoding->segments.items[0].no_speech_prob > DOUBTFUL_NO_SPEECH_PROB;
+}
+
 /* ---- The whole window ------------------------------------------------------------------------------ */
 
 /* Of an open cut: leaves to the next window the segment that the cut may have clipped. */
@@ -181,6 +200,8 @@ bool steno_review_window(steno_review *review, steno_decoding *decoding)
     size_t count = decoding->segments.count;
     review->end = window.end;
     review->spoils_history = decoding->breaks_history;
+    if (is_made_of_noise(review, decoding))
+        return add(review, STENO_FOUND_LOSS, NULL, around_speech(review, window));
     if (loops)
         count = review->may_retry ? 0 : count_before_loop(decoding);
     else if (review->cut.kind == STENO_CUT_OPEN)

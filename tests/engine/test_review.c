@@ -204,6 +204,19 @@ static void a_few_words_for_much_speech_are_tried_again(void **state)
     EXPECT(&t, {STENO_FOUND_SEGMENT, 0, 4}, {STENO_FOUND_RETRY, 4.72, 20});
 }
 
+static void words_for_bursts_of_music_are_not_believed(void **state)
+{
+    (void)state;
+    for (int doubts = 0; doubts < 2; doubts++) {
+        trial t;
+        begin(&t, TAPE(4, {0.32, 0.6}, {3.2, 3.7}), STENO_CUT_CLOSED, true);
+        say(&t, 0, 4, "Thank you.", 3);
+        t.decoding.segments.items[0].no_speech_prob = doubts ? 0.9F : 0.4F;
+        EXPECT(&t, doubts ? (expectation){STENO_FOUND_LOSS, 0, 4}
+                          : (expectation){STENO_FOUND_SEGMENT, 0.22, 3.8});
+    }
+}
+
 static void a_loop_is_never_reported(void **state)
 {
     (void)state;
@@ -254,6 +267,7 @@ int main(void)
         cmocka_unit_test(skipped_speech_is_tried_again_and_then_reported),
         cmocka_unit_test(a_wordless_window_is_tried_again_in_halves),
         cmocka_unit_test(a_few_words_for_much_speech_are_tried_again),
+        cmocka_unit_test(words_for_bursts_of_music_are_not_believed),
         cmocka_unit_test(a_loop_is_never_reported),
         cmocka_unit_test(what_the_model_left_over_gets_a_window),
         cmocka_unit_test(an_open_cut_leaves_its_last_segment_to_the_next_window),

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <string.h>
 
+#define BLANKS " \t\n\v\f\r"
 #define HOTTEST_CONTEXT 0.5F /* text drawn at a higher temperature would lead the next window astray */
 
 static steno_status add_segment(steno_decoding *decoding, const whisper_job *job, whisper_slice slice,
@@ -73,14 +74,20 @@ static size_t count_consumed(const steno_decoding *decoding, const whisper_job *
     return samples > 0 ? STENO_MIN(samples, job->samples) : job->samples;
 }
 
+static bool says_nothing(const steno_segment *segment, bool as_reference)
+{
+    if (as_reference)
+        return segment->start == segment->end || segment->text[strspn(segment->text, BLANKS)] == '\0';
+    return segment->text[strspn(segment->text, BLANKS ".,!?-")] == '\0';
+}
+
 /* Drops segments that say nothing; the others' tokens, timestamps too, become history. */
 static steno_status keep_spoken_segments(steno_decoding *decoding, const whisper_job *job, steno_error *error)
 {
     size_t kept = 0;
     for (size_t i = 0; i < decoding->segments.count; i++) {
         const steno_segment *segment = &decoding->segments.items[i];
-        if (segment->text[strspn(segment->text, " \t\n\v\f\r")] == '\0' ||
-            (job->style.as_reference && segment->start == segment->end))
+        if (says_nothing(segment, job->style.as_reference))
             continue;
         decoding->segments.items[kept++] = *segment;
         const whisper_slice slice = job->slices.items[i];
