@@ -1,43 +1,47 @@
 #include "compute/vulkan/device_plan.h"
 
-#include <string.h>
+#include "compute/vulkan/shaders/interface.h"
 
 enum { VENDOR_NVIDIA = 0x10DE };
+
+static const steno_vulkan_ladder plain_products = {
+    {{{.rows = FEW_ROWS, .columns = FEW_COLUMNS}, 0, 0},
+     {{.rows = 64, .columns = PLAIN_BLOCK_COLUMNS}, 33, 0.5F},
+     {{.rows = 128, .columns = PLAIN_BLOCK_COLUMNS}, 65, 1.5F}}};
 
 /* ---- Cooperative matrices -------------------------------------------------------------------------- */
 
 typedef struct tiling {
     steno_vulkan_tile tile;
     uint32_t lanes;
-    steno_vulkan_block products[STENO_VULKAN_PRODUCT_BLOCKS], attention;
+    steno_vulkan_ladder products;
+    steno_vulkan_block attention;
 } tiling;
 
-/* Best first. Every block fits in 32 KiB of shared memory and 256 threads. */
+/* Best first. Every block fits in 32 KiB of shared memory and 256 threads, which fetch whole rows of a step
+ * together; a tile has one octet for each lane. Only the first has been tuned, on NVIDIA's H100 and H200. */
 static const tiling tilings[] = {
     /* NVIDIA and AMD. */
     {.tile = {16, 16, 16, false},
      .lanes = 32,
-     .products = {{8, 16, 256, 1, 1, 8, 5},
-                  {32, 16, 128, 1, 1, 8, 5},
-                  {64, 64, 64, 2, 2, 2, 2},
-                  {128, 128, 32, 2, 4, 1, 1}},
+     .products = {{{{16, 16, 256, 1, 1, 8, 5}, 0, 0},
+                   {{64, 32, 128, 2, 2, 2, 5}, 33, 0.75F},
+                   {{64, 64, 64, 2, 2, 1, 1}, 17, 1.5F},
+                   {{128, 64, 64, 2, 2, 1, 1}, 257, 1.5F},
+                   {{96, 128, 64, 2, 2, 1, 1}, 257, 3}}},
      .attention = {.rows = 64, .columns = 32, .down = 4}},
     /* Intel Xe2. */
     {.tile = {8, 16, 16, false},
      .lanes = 16,
-     .products = {{8, 16, 128, 1, 1, 8, 2},
-                  {32, 16, 128, 2, 1, 8, 2},
-                  {64, 64, 32, 4, 2, 1, 1},
-                  {128, 64, 32, 8, 2, 1, 1}},
+     .products = {{{{8, 16, 128, 1, 1, 8, 2}, 0, 0},
+                   {{32, 32, 64, 2, 2, 2, 2}, 17, 0.75F},
+                   {{128, 64, 32, 4, 2, 1, 1}, 65, 1.5F}}},
      .attention = {.rows = 64, .columns = 32, .down = 8}},
     /* Lavapipe, whose compile time grows quickly with the work of a lane. */
     {.tile = {8, 8, 8, false},
      .lanes = 8,
-     .products = {{8, 16, 32, 1, 1, 4, 2},
-                  {16, 16, 32, 1, 2, 2, 1},
-                  {32, 16, 16, 2, 2, 1, 1},
-                  {32, 32, 16, 2, 2, 1, 1}},
-     .attention = {.rows = 32, .columns = 16, .down = 4}},
+     .products = {{{{8, 8, 32, 1, 1, 4, 2}, 0, 0}, {{32, 32, 16, 2, 2, 1, 1}, 17, 0.5F}}},
+     .attention = {.rows = 32, .columns = 8, .down = 4}},
 };
 
 static bool offers_tile(const steno_vulkan_capabilities *device, steno_vulkan_tile tile, bool half_sums)
@@ -74,7 +78,7 @@ static void plan_cooperative(steno_vulkan_plan *plan, const steno_vulkan_capabil
     plan->tier = STENO_VULKAN_COOPERATIVE;
     plan->tile = chosen->tile;
     plan->lanes = chosen->lanes;
-    memcpy(plan->products, chosen->products, sizeof plan->products);
+    plan->products[STENO_VULKAN_COOPERATIVE] = chosen->products;
     /* Attention sums in f32 too, but its weights leave the registers as an f16 accumulator. */
     if (offers_tile(device, chosen->tile, true))
         plan->attention = chosen->attention;
@@ -175,7 +179,8 @@ static void plan_pace(steno_vulkan_plan *plan, const steno_vulkan_capabilities *
 {
     const bool discrete = device->type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
     const bool cooperative = plan->tier == STENO_VULKAN_COOPERATIVE;
-    plan->workgroups = discrete ? 128 : plan->software ? 4 : 32;
+    plan->cores = discrete ? 128 : plan->software ? 4 : 32;
+    plan->key_shares = discrete ? 36 : 12;
     plan->batch_rows = !discrete ? 1500 : cooperative ? 12000 : 3000;
     plan->assumed_speed = plan->software ? 2e9 : (discrete ? 2e12 : 2e11) * (cooperative ? 5 : 1);
     plan->timeout = plan->software ? 600 : 20; /* lavapipe compiles its shaders when they first run */
@@ -184,7 +189,8 @@ static void plan_pace(steno_vulkan_plan *plan, const steno_vulkan_capabilities *
 steno_vulkan_plan steno_vulkan_plan_device(const steno_vulkan_capabilities *capabilities,
                                            steno_vulkan_tier highest_tier)
 {
-    steno_vulkan_plan plan = {.software = capabilities->type == VK_PHYSICAL_DEVICE_TYPE_CPU};
+    steno_vulkan_plan plan = {.software = capabilities->type == VK_PHYSICAL_DEVICE_TYPE_CPU,
+                              .products[STENO_VULKAN_PLAIN] = plain_products};
     if (highest_tier >= STENO_VULKAN_COOPERATIVE)
         plan_cooperative(&plan, capabilities);
     plan_memory(&plan, capabilities);

@@ -5,15 +5,28 @@
 #include "compute/vulkan/capabilities.h"
 #include "compute/vulkan/vulkan.h"
 
-enum { STENO_VULKAN_STORAGE_BINDINGS = 12, STENO_VULKAN_PRODUCT_BLOCKS = 4 };
+enum { STENO_VULKAN_STORAGE_BINDINGS = 12, STENO_VULKAN_PRODUCT_RUNGS = 5 };
 
 /* What one workgroup of a cooperative kernel takes on. In attention, columns are keys. */
 typedef struct steno_vulkan_block {
     uint32_t rows, columns;
     uint32_t step;               /* inputs staged at a time */
     uint32_t down, across, deep; /* subgroups that split the rows, the columns and the step */
-    uint32_t prefetch;           /* steps on their way from memory */
+    uint32_t batch;              /* steps fetched at once */
 } steno_vulkan_block;
+
+/* A product takes the last rung of a ladder whose conditions it meets: a larger block reads less memory for
+ * its work, but only pays if it is mostly filled and there are enough of it to keep the device busy. */
+typedef struct steno_vulkan_rung {
+    steno_vulkan_block block;
+    uint32_t min_rows;
+    float min_load; /* workgroups for each core */
+} steno_vulkan_rung;
+
+/* The rungs past the last have no rows. */
+typedef struct steno_vulkan_ladder {
+    steno_vulkan_rung rungs[STENO_VULKAN_PRODUCT_RUNGS];
+} steno_vulkan_ladder;
 
 /* Indices of memory types, best first. */
 typedef struct steno_vulkan_memory_types {
@@ -30,13 +43,15 @@ typedef struct steno_vulkan_plan {
     /* Of the cooperative tier. */
     steno_vulkan_tile tile;
     uint32_t lanes;
-    steno_vulkan_block products[STENO_VULKAN_PRODUCT_BLOCKS]; /* by rising rows */
-    steno_vulkan_block attention;                             /* no rows: the plain kernel does it */
+    steno_vulkan_block attention; /* no rows: the plain kernel does it */
+
+    steno_vulkan_ladder products[STENO_VULKAN_COOPERATIVE + 1]; /* for each tier */
 
     steno_vulkan_memory_types device_memory, host_memory;
     uint64_t memory_budget, max_buffer_bytes, alignment;
 
-    uint32_t workgroups; /* about as many as keep the device busy */
+    uint32_t cores;      /* a guess by its type, since Vulkan does not tell */
+    uint32_t key_shares; /* workgroups for each head when few queries have many keys */
     int batch_rows;
     double assumed_speed; /* operations a second until it is measured; on the low side */
     double timeout;       /* seconds after which a submission is given up */

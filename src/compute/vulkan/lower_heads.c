@@ -77,8 +77,6 @@ static void lower_few(steno_vulkan_dispatches *out, steno_vulkan_dispatch *atten
     attention->kernel.block.rows = groups.max_rows == 1 ? 1 : FEW_ROWS;
     attention->bindings[BIND_PARTS] =
         attention->bindings[BIND_OUT]; /* a written binding cannot be left empty */
-    attention->grid[0] = limit;
-    attention->grid[2] = 1;
     if (groups.max_keys < MIN_SPLIT_KEYS) {
         steno_vulkan_add(out, attention);
         return;
@@ -86,15 +84,15 @@ static void lower_few(steno_vulkan_dispatches *out, steno_vulkan_dispatch *atten
 
     parameters->max_splits =
         STENO_MIN(STENO_DIVIDE_UP((uint32_t)groups.max_keys, PLAIN_THREADS), MAX_KEY_SPLITS);
-    parameters->shares = STENO_MIN(limit * parameters->max_splits, out->backend->device->plan.workgroups);
+    parameters->shares = STENO_MIN(limit * parameters->max_splits, out->backend->device->plan.key_shares);
     const uint64_t parts = (uint64_t)parameters->shares * attention->grid[1] * attention->kernel.block.rows;
     attention->bindings[BIND_PARTS] =
         steno_vulkan_scratch(out, parts * (attention->kernel.head_size + 4) * sizeof(float));
-    attention->grid[0] = STENO_MAX(limit, parameters->shares);
+    attention->grid[2] = STENO_MAX(limit, parameters->shares);
 
     steno_vulkan_dispatch merge = *attention;
     merge.kernel.shader = STENO_SHADER_ATTENTION_MERGE;
-    merge.grid[0] = STENO_MIN(limit, parameters->shares / 2);
+    merge.grid[2] = STENO_MIN(limit, parameters->shares / 2);
     merge.work = 0;
     attention->fills_scratch = merge.reads_scratch = true;
     steno_vulkan_add(out, attention);

@@ -2,7 +2,7 @@
 #include "compute/vulkan/dispatches.h"
 #include "compute/vulkan/matrix.h"
 
-/* Long runs of rows are cut at multiples of the highest block, and so that a norm's grid can hold them. */
+/* Long runs of rows are cut at multiples of the usual blocks, and so that a norm's grid can hold them. */
 enum { CUT_STEP = 128, MAX_PIECE_ROWS = 32768 };
 
 typedef struct row_range {
@@ -48,36 +48,33 @@ void steno_vulkan_lower_norm(steno_vulkan_dispatches *out, const steno_norm_op *
     }
 }
 
-/* Whether a block wastes few rows, and leaves enough workgroups to be worth its better use of memory. */
-static bool suits(const steno_vulkan_plan *plan, steno_vulkan_block block, uint32_t lower_rows, uint32_t rows,
-                  uint32_t outputs)
+static steno_vulkan_block choose_block(const steno_vulkan_backend *backend, uint32_t rows, uint32_t outputs)
 {
-    const uint32_t workgroups = STENO_DIVIDE_UP(rows, block.rows) * STENO_DIVIDE_UP(outputs, block.columns);
-    return rows > lower_rows && 2 * workgroups >= plan->workgroups;
-}
-
-static steno_vulkan_kernel choose_cooperative_product(const steno_vulkan_plan *plan, uint32_t rows,
-                                                      uint32_t outputs)
-{
-    const steno_vulkan_block *block = &plan->products[STENO_VULKAN_PRODUCT_BLOCKS - 1];
-    while (block > plan->products && !suits(plan, block[0], block[-1].rows, rows, outputs))
-        block--;
-    return steno_vulkan_cooperative_kernel(plan, STENO_SHADER_PRODUCT_COOPERATIVE, *block,
-                                           block->down * block->across * block->deep);
-}
-
-static steno_vulkan_kernel choose_plain_product(const steno_vulkan_plan *plan, uint32_t rows,
-                                                uint32_t outputs)
-{
-    for (uint32_t height = 128; height >= 64; height /= 2) {
-        const steno_vulkan_block block = {.rows = height, .columns = PLAIN_BLOCK_COLUMNS};
-        if (suits(plan, block, height / 2, rows, outputs))
-            return (steno_vulkan_kernel){
-                .shader = STENO_SHADER_PRODUCT_PLAIN, .threads = PLAIN_THREADS, .block = block};
+    const steno_vulkan_plan *plan = &backend->device->plan;
+    const steno_vulkan_rung *rungs = plan->products[backend->tier].rungs;
+    steno_vulkan_block chosen = rungs[0].block;
+    for (int i = 1; i < STENO_VULKAN_PRODUCT_RUNGS && rungs[i].block.rows > 0; i++) {
+        const steno_vulkan_block block = rungs[i].block;
+        const uint32_t workgroups =
+            STENO_DIVIDE_UP(rows, block.rows) * STENO_DIVIDE_UP(outputs, block.columns);
+        if (rows >= rungs[i].min_rows && (float)workgroups >= rungs[i].min_load * (float)plan->cores)
+            chosen = block;
     }
-    return (steno_vulkan_kernel){.shader = STENO_SHADER_PRODUCT_FEW,
-                                 .threads = FEW_THREADS,
-                                 .block = {.rows = FEW_ROWS, .columns = FEW_COLUMNS}};
+    return chosen;
+}
+
+static steno_vulkan_kernel choose_product(const steno_vulkan_backend *backend, uint32_t rows,
+                                          uint32_t outputs)
+{
+    const steno_vulkan_block block = choose_block(backend, rows, outputs);
+    if (backend->tier == STENO_VULKAN_COOPERATIVE)
+        return steno_vulkan_cooperative_kernel(&backend->device->plan, STENO_SHADER_PRODUCT_COOPERATIVE,
+                                               block, block.down * block.across * block.deep);
+    if (block.rows == FEW_ROWS)
+        return (steno_vulkan_kernel){
+            .shader = STENO_SHADER_PRODUCT_FEW, .threads = FEW_THREADS, .block = block};
+    return (steno_vulkan_kernel){
+        .shader = STENO_SHADER_PRODUCT_PLAIN, .threads = PLAIN_THREADS, .block = block};
 }
 
 /* Norms or converts the product's input into the scratch region, and has the product read that instead. */
@@ -143,16 +140,12 @@ static void lower_product(steno_vulkan_dispatches *out, const steno_linear_op *o
 
 void steno_vulkan_lower_linear(steno_vulkan_dispatches *out, const steno_linear_op *op)
 {
-    const steno_vulkan_plan *plan = &out->backend->device->plan;
     const uint32_t limit = (uint32_t)out->limit, outputs = (uint32_t)op->weights->outputs;
     const uint32_t pieces = (uint32_t)steno_vulkan_pieces(out, 2.0 * limit * outputs * op->weights->inputs);
     const uint32_t piece_rows =
         STENO_MIN(STENO_ROUND_UP(STENO_DIVIDE_UP(limit, pieces), CUT_STEP), MAX_PIECE_ROWS);
 
-    const uint32_t rows = STENO_MIN(piece_rows, limit);
-    steno_vulkan_kernel kernel = out->backend->tier == STENO_VULKAN_COOPERATIVE
-                                     ? choose_cooperative_product(plan, rows, outputs)
-                                     : choose_plain_product(plan, rows, outputs);
+    steno_vulkan_kernel kernel = choose_product(out->backend, STENO_MIN(piece_rows, limit), outputs);
     kernel.format = ((const steno_vulkan_matrix *)op->weights)->format;
     for (uint32_t first = 0; first < limit; first += piece_rows)
         lower_product(out, op, kernel, (row_range){first, STENO_MIN(first + piece_rows, limit)});

@@ -15,7 +15,8 @@ static VkDebugUtilsMessengerEXT messenger; /* of the one instance that a test ha
 static bool fails(const char *name)
 {
     const int call = ++driver.calls;
-    driver.creations += strcmp(name, "vkCreateComputePipelines") == 0 || strcmp(name, "vkAllocateMemory") == 0;
+    driver.creations +=
+        strcmp(name, "vkCreateComputePipelines") == 0 || strcmp(name, "vkAllocateMemory") == 0;
     driver.submissions += strcmp(name, "vkQueueSubmit") == 0;
     if (call != driver.failing_call && !(driver.failing_name && strcmp(name, driver.failing_name) == 0))
         return false;
@@ -24,7 +25,8 @@ static bool fails(const char *name)
 }
 
 #define CREATION(X, object)                                                                                  \
-    X(vkCreate##object, (VkDevice a, const Vk##object##CreateInfo *b, allocator c, Vk##object *d), (a, b, c, d))
+    X(vkCreate##object, (VkDevice a, const Vk##object##CreateInfo *b, allocator c, Vk##object *d),           \
+      (a, b, c, d))
 
 typedef const VkAllocationCallbacks *allocator;
 
@@ -76,7 +78,8 @@ static PFN_vkVoidFunction wrap(const char *name, PFN_vkVoidFunction found)
 
 static VKAPI_ATTR VkBool32 VKAPI_CALL complain(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
                                                VkDebugUtilsMessageTypeFlagsEXT type,
-                                               const VkDebugUtilsMessengerCallbackDataEXT *message, void *user)
+                                               const VkDebugUtilsMessengerCallbackDataEXT *message,
+                                               void *user)
 {
     (void)severity, (void)type, (void)user;
     if (++driver.complaints <= 10)
@@ -101,15 +104,18 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo
                                               .enabledValidationFeatureCount = 1,
                                               .pEnabledValidationFeatures = &barriers};
     const char *const layer = "VK_LAYER_KHRONOS_validation";
-    const char *const extensions[] = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
-    const VkInstanceCreateInfo info = {asked->sType, &features, asked->flags, asked->pApplicationInfo, 1, &layer, 2, extensions};
+    const char *const extensions[] = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
+                                      VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+    const VkInstanceCreateInfo info = {asked->sType, &features, asked->flags, asked->pApplicationInfo, 1,
+                                       &layer,       2,         extensions};
     const VkResult result = create(&info, callbacks, instance);
     if (result != VK_SUCCESS)
         return result;
 
     const VkDebugUtilsMessengerCreateInfoEXT listener = {
         .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
-        .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+        .messageSeverity =
+            VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
         .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
         .pfnUserCallback = complain};
     return ((PFN_vkCreateDebugUtilsMessengerEXT)real_entry(*instance, "vkCreateDebugUtilsMessengerEXT"))(
@@ -119,7 +125,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo
 static VKAPI_ATTR void VKAPI_CALL destroy_instance(VkInstance instance, allocator callbacks)
 {
     if (messenger)
-        ((PFN_vkDestroyDebugUtilsMessengerEXT)real_entry(instance, "vkDestroyDebugUtilsMessengerEXT"))(instance, messenger, NULL);
+        ((PFN_vkDestroyDebugUtilsMessengerEXT)real_entry(instance, "vkDestroyDebugUtilsMessengerEXT"))(
+            instance, messenger, NULL);
     ((PFN_vkDestroyInstance)real_entry(instance, "vkDestroyInstance"))(instance, callbacks);
 }
 
@@ -145,7 +152,8 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL entry(VkInstance instance, const
 steno_status driver_try_open(steno_vulkan_device **device, steno_vulkan_tier highest_tier, steno_error *error)
 {
     const char *index = getenv("STENO_TEST_VULKAN_DEVICE");
-    const steno_vulkan_request request = {.index = index ? (int)strtol(index, NULL, 10) : STENO_VULKAN_BEST_DEVICE,
+    const steno_vulkan_request request = {.index =
+                                              index ? (int)strtol(index, NULL, 10) : STENO_VULKAN_BEST_DEVICE,
                                           .allow_software = true,
                                           .highest_tier = highest_tier};
     real_entry = steno_vulkan_system_entry();

@@ -26,7 +26,8 @@ typedef struct driver_state {
 
 extern driver_state driver;
 
-steno_status driver_try_open(steno_vulkan_device **device, steno_vulkan_tier highest_tier, steno_error *error);
+steno_status driver_try_open(steno_vulkan_device **device, steno_vulkan_tier highest_tier,
+                             steno_error *error);
 /* Skips the test unless it gets exactly that tier. */
 steno_vulkan_device *driver_open(steno_vulkan_tier tier);
 /* Asserts that the back end runs on that device, in its tier. */

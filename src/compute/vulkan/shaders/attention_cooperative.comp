@@ -59,14 +59,13 @@ void publish(uint first_key)
 {
     UNROLL(pass, PASSES) {
         uint key = (THREAD + pass * THREADS) / HEAD_OCTETS, k = (THREAD + pass * THREADS) % HEAD_OCTETS;
-        if (key >= COLUMNS)
-            continue;
-        bool real = first_key + key < group.keys;
-        uint at = VALUES_AT + key * VALUE_PITCH + k;
-        staged[key * KEY_PITCH + k] = next_keys[pass];
-        staged[at] = real ? next_values[pass] : uvec4(0);
-        if (HEAD_OCTETS + k < VALUE_OCTETS)
-            staged[at + HEAD_OCTETS] = uvec4(real ? packHalf2x16(vec2(1.0)) : 0);
+        uint kept = first_key + key < group.keys ? 0xFFFFFFFFu : 0, at = VALUES_AT + key * VALUE_PITCH + k;
+        if (PASSES * THREADS == COLUMNS * HEAD_OCTETS || key < COLUMNS) {
+            staged[key * KEY_PITCH + k] = next_keys[pass];
+            staged[at] = next_values[pass] & kept;
+            if (HEAD_OCTETS + k < VALUE_OCTETS)
+                staged[at + HEAD_OCTETS] = uvec4(packHalf2x16(vec2(1.0)) & kept);
+        }
     }
 }
 
@@ -95,27 +94,36 @@ void score_keys()
         coopMatLoad(key, staged, j * TILE_COLUMNS * KEY_PITCH + d * TILE_DEPTH / 8, KEY_PITCH, BY_COLUMNS);
         UNROLL(i, QUERY_TILES) score[i][j] = coopMatMulAdd(query[i][d], key, score[i][j]);
     }
-    UNROLL(i, QUERY_TILES) UNROLL(j, KEY_TILES) UNROLL(e, peak[i].length())
-        score[i][j][e] = fma(score[i][j][e], p.scale * LOG2_E, -peak[i][e]);
+    UNROLL(i, QUERY_TILES) UNROLL(j, KEY_TILES) score[i][j] = score[i][j] * (p.scale * LOG2_E) - peak[i];
+}
+
+// Element by element, over the block's tiles.
+sum_tile highest_scores(uint i)
+{
+    sum_tile highest = score[i][0];
+    UNROLL(j, KEY_TILES - 1) UNROLL(e, highest.length()) highest[e] = max(highest[e], score[i][j + 1][e]);
+    return highest;
+}
+
+bool peaks_are_stale()
+{
+    float highest = 0.0;
+    UNROLL(i, QUERY_TILES) {
+        sum_tile tile = highest_scores(i);
+        UNROLL(e, tile.length()) highest = max(highest, tile[e]);
+    }
+    return subgroupAny(highest > SLACK);
 }
 
 // The first block sets the peaks, which start at zero; later ones can only raise them.
-void update_peaks(uint i, bool first)
+void update_peaks(bool first)
 {
-    sum_tile rise = score[i][0];
-    float highest = 0.0;
-    UNROLL(e, rise.length()) {
-        UNROLL(j, KEY_TILES) rise[e] = max(rise[e], score[i][j][e]);
-        highest = max(highest, rise[e]);
-    }
-    if (!subgroupAny(first || highest > SLACK))
-        return;
-    rise = row_peaks(rise, first ? LOWEST : 0.0);
-    peak[i] += rise;
-    UNROLL(j, KEY_TILES) score[i][j] -= rise;
-    UNROLL(e, rise.length()) {
-        float decay = weight_of(0.0, max(rise[e], 0.0));
-        UNROLL(d, SUM_TILES) sum[i][d][e] *= decay;
+    UNROLL(i, QUERY_TILES) {
+        sum_tile rise = row_peaks(highest_scores(i), first ? LOWEST : 0.0), decay = rise;
+        peak[i] += rise;
+        UNROLL(j, KEY_TILES) score[i][j] -= rise;
+        UNROLL(e, decay.length()) decay[e] = weight_of(0.0, max(rise[e], 0.0));
+        UNROLL(d, SUM_TILES) sum[i][d] = sum[i][d] * decay;
     }
 }
 
@@ -171,7 +179,8 @@ void main()
         barrier();
         fetch(first_key + COLUMNS);
         score_keys();
-        UNROLL(i, QUERY_TILES) update_peaks(i, first_key == 0);
+        if (peaks_are_stale() || first_key == 0)
+            update_peaks(first_key == 0);
         weigh_values();
     }
     UNROLL(i, QUERY_TILES) UNROLL(d, SUM_TILES - 1) write_tile(i, d);

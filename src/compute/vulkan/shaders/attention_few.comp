@@ -102,7 +102,7 @@ void write_octet(uint row, uint k, bool whole)
         STORE(p.target, target, head_at(p.target, row) + k, joined / joined_total)
         return;
     }
-    uint at = part_at(gl_WorkGroupID.x, row);
+    uint at = part_at(gl_WorkGroupID.z, row);
     UNROLL(part, 2) parts[at + 2 * k + part] = joined[part];
     if (k == 0)
         parts[at + PART_WORDS - 1] = vec4(per_row[row], joined_total, 0.0, 0.0);
@@ -111,9 +111,9 @@ void write_octet(uint row, uint k, bool whole)
 void main()
 {
     uint splits = split_count();
-    if (!take_group(gl_WorkGroupID.x / splits))
+    if (!take_group(gl_WorkGroupID.z / splits))
         return;
-    uint first_key = gl_WorkGroupID.x % splits * keys_per_split();
+    uint first_key = gl_WorkGroupID.z % splits * keys_per_split();
     uint end_key = min(first_key + keys_per_split(), group.keys);
     if (first_key >= end_key)
         return;

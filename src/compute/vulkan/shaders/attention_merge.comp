@@ -7,7 +7,7 @@ BUFFER(BIND_PARTS, readonly, vec4, parts);
 void main()
 {
     uint splits = split_count(), row = THREAD / HEAD_OCTETS, k = THREAD % HEAD_OCTETS;
-    if (splits == 1 || !take_group(gl_WorkGroupID.x) || row >= group.rows)
+    if (splits == 1 || !take_group(gl_WorkGroupID.z) || row >= group.rows)
         return;
     uint used = DIVIDE_UP(group.keys, keys_per_split());
 
@@ -16,7 +16,7 @@ void main()
     octet part[MAX_KEY_SPLITS];
     float peak = LOWEST;
     UNROLL(i, MAX_KEY_SPLITS) {
-        uint at = part_at(gl_WorkGroupID.x * splits + min(i, used - 1), row);
+        uint at = part_at(gl_WorkGroupID.z * splits + min(i, used - 1), row);
         peak_and_total[i] = parts[at + PART_WORDS - 1].xy;
         part[i] = octet(parts[at + 2 * k], parts[at + 2 * k + 1]);
         peak = max(peak, peak_and_total[i].x);

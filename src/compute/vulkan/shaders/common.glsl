@@ -15,7 +15,7 @@ layout(constant_id = 7) const uint STEP = 64;
 layout(constant_id = 8) const uint DOWN = 1;
 layout(constant_id = 9) const uint ACROSS = 1;
 layout(constant_id = 10) const uint DEEP = 1;
-layout(constant_id = 11) const uint PREFETCH = 1;
+layout(constant_id = 11) const uint BATCH = 1;
 layout(constant_id = 12) const uint FORMAT = WEIGHTS_F16; // of the weights, or of the keys and values
 layout(constant_id = 13) const uint HEAD_SIZE = 64;
 layout(constant_id = 14) const bool RELATIVE = false;

@@ -1,17 +1,17 @@
 #version 450
 // A block of ROWS by COLUMNS outputs from f16 tiles, with both operands staged STEP inputs at a time.
 //
-// For many rows, subgroups split the block DOWN and ACROSS. For few, memory sets the pace: blocks are narrow so
-// that there are many, DEEP subgroups split each step, and PREFETCH steps are on their way at once.
+// For many rows, subgroups split the block DOWN and ACROSS, and the next step is fetched while they multiply. For
+// few, memory sets the pace: blocks are narrow so that there are many, DEEP subgroups split each step, and a BATCH
+// of steps is fetched at once.
 #include "product.glsl"
 #include "cooperative.glsl"
 
 const uint OCTETS = STEP / 8, PITCH = OCTETS + 1; // an odd pitch spreads a tile's rows over the banks
 const uint PASS_ROWS = THREADS / OCTETS;          // fetched by all threads together
-const uint SOURCE_PASSES = DIVIDE_UP(ROWS, PASS_ROWS), WEIGHT_PASSES = DIVIDE_UP(COLUMNS, PASS_ROWS);
+const uint SOURCE_PASSES = ROWS / PASS_ROWS, WEIGHT_PASSES = COLUMNS / PASS_ROWS;
 
-// A block may be lower than a tile. The tile then takes in rows of weights, and their sums are never read.
-const uint TILES_DOWN = DIVIDE_UP(ROWS, DOWN * TILE_ROWS), TILES_ACROSS = COLUMNS / ACROSS / TILE_COLUMNS;
+const uint TILES_DOWN = ROWS / DOWN / TILE_ROWS, TILES_ACROSS = COLUMNS / ACROSS / TILE_COLUMNS;
 const uint TILES_DEEP = STEP / DEEP / TILE_DEPTH;
 
 // Sums leave in strips: one row of tiles from each subgroup.
@@ -24,20 +24,20 @@ shared uvec4 staged[LARGER((ROWS + COLUMNS) * PITCH, DEEP * STRIP_ROWS * STRIP_P
 uint first_row, end_row, first_column;
 uint down, across, deep; // this subgroup's place
 uint source_at[SOURCE_PASSES], weights_at[WEIGHT_PASSES];
-uvec4 next_source[PREFETCH][SOURCE_PASSES], next_weights[PREFETCH][WEIGHT_PASSES];
+uvec4 next_source[BATCH][SOURCE_PASSES], next_weights[BATCH][WEIGHT_PASSES];
 sum_tile sums[TILES_DOWN][TILES_ACROSS];
 
 uint pass_row(uint pass) { return THREAD / OCTETS + pass * PASS_ROWS; }
-bool within(uint pass, uint rows) { return rows % PASS_ROWS == 0 || pass_row(pass) < rows; }
 
-void fetch(uint slot, uint step)
+// Steps past the last input read that input again, and `publish` puts zeros in their place.
+uint own_input(uint step) { return step * OCTETS + THREAD % OCTETS; }
+
+void fetch(uint first_step)
 {
-    uint k = step * OCTETS + THREAD % OCTETS;
-    UNROLL(i, WEIGHT_PASSES) next_weights[slot][i] = uvec4(0);
-    UNROLL(i, SOURCE_PASSES) next_source[slot][i] = uvec4(0);
-    if (k < p.inputs) {
-        UNROLL(i, WEIGHT_PASSES) if (within(i, COLUMNS)) next_weights[slot][i] = fetch_weights(weights_at[i], k);
-        UNROLL(i, SOURCE_PASSES) if (within(i, ROWS)) next_source[slot][i] = source[source_at[i] + k];
+    UNROLL(slot, BATCH) {
+        uint k = min(own_input(first_step + slot), p.inputs - 1);
+        UNROLL(i, WEIGHT_PASSES) next_weights[slot][i] = fetch_weights(weights_at[i], k);
+        UNROLL(i, SOURCE_PASSES) next_source[slot][i] = source[source_at[i] + k];
     }
 }
 
@@ -59,9 +59,10 @@ uvec4 weights_as_halves(uvec4 bits, uint k)
 void publish(uint slot, uint step)
 {
     uint k = THREAD % OCTETS;
-    UNROLL(i, SOURCE_PASSES) if (within(i, ROWS)) staged[pass_row(i) * PITCH + k] = next_source[slot][i];
-    UNROLL(i, WEIGHT_PASSES) if (within(i, COLUMNS))
-        staged[(ROWS + pass_row(i)) * PITCH + k] = weights_as_halves(next_weights[slot][i], step * OCTETS + k);
+    uint kept = own_input(step) < p.inputs ? 0xFFFFFFFFu : 0;
+    UNROLL(i, SOURCE_PASSES) staged[pass_row(i) * PITCH + k] = next_source[slot][i] & kept;
+    UNROLL(i, WEIGHT_PASSES)
+        staged[(ROWS + pass_row(i)) * PITCH + k] = weights_as_halves(next_weights[slot][i], min(own_input(step), p.inputs - 1));
 }
 
 void multiply()
@@ -86,7 +87,7 @@ uint own_column() { return first_column + THREAD % ROW_THREADS * 8; }
 void finish_strip(uint strip, octet shift)
 {
     uint row = first_row + strip * STRIP_ROWS;
-    uint rows = own_column() < p.outputs ? min(STRIP_ROWS, min(end_row, first_row + ROWS) - row) : 0;
+    uint rows = own_column() < p.outputs ? min(STRIP_ROWS, end_row - row) : 0;
     octet residuals[STRIP_PASSES];
     UNROLL(pass, STRIP_PASSES)
         residuals[pass] = strip_row(pass) < rows ? load_residual(row + strip_row(pass), own_column()) : octet(0.0);
@@ -123,14 +124,17 @@ void main()
 
     // A narrow block is over too soon to wait for its bias at the end; a wide one has no registers to spare.
     octet shift = DEEP > 1 ? load_bias(own_column()) : octet(0.0);
-    UNROLL(slot, PREFETCH) fetch(slot, slot);
-    uint steps = DIVIDE_UP(p.inputs, OCTETS);
-    [[dont_unroll]] for (uint step = 0; step < steps; step += PREFETCH) {
-        UNROLL(slot, PREFETCH) if (step + slot < steps) {
+    if (BATCH == 1)
+        fetch(0);
+    [[dont_unroll]] for (uint step = 0; step * OCTETS < p.inputs; step += BATCH) {
+        if (BATCH > 1)
+            fetch(step);
+        UNROLL(slot, BATCH) {
             barrier();
             publish(slot, step + slot);
             barrier();
-            fetch(slot, step + slot + PREFETCH);
+            if (BATCH == 1)
+                fetch(step + 1);
             multiply();
         }
     }
