@@ -85,6 +85,9 @@ steno_status steno_conformer_shape_read(conformer_shape *shape, const json_t *ke
 /* A new object that the function above reads back, or NULL. */
 json_t *steno_conformer_shape_keys(const conformer_shape *shape);
 
+/* False if the list is full, or the name is not 1 to 15 printable ASCII characters. */
+bool steno_conformer_add_prompt_name(conformer_shape *shape, const char *name, size_t length, int id);
+
 /* What one of the subsampling's three steps leaves of a length, in time or in frequency. */
 static inline int64_t steno_conformer_halve(const conformer_shape *shape, int64_t length)
 {

@@ -1,0 +1,1 @@
+target_sources(steno_objects PRIVATE config.c published.c shape.c tensors.c)
