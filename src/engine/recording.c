@@ -228,6 +228,9 @@ static steno_status carry_out(steno_recording *recording, steno_entry **place, c
         recording->previous_word_end = finding->segment->end;
         return steno_timeline_add_segment(&recording->timeline, place, finding->segment, error);
     }
+    if (finding->kind == STENO_FOUND_REPETITION)
+        return steno_timeline_warn(&recording->timeline, place, &finding->span, "text_repeats", error,
+                                   "the text repeats itself here; check that the speech does");
     if (finding->kind == STENO_FOUND_LOSS)
         return steno_timeline_warn(&recording->timeline, place, &finding->span, "speech_not_decoded", error,
                                    "%.1f s that sound like speech gave no usable words",

@@ -196,7 +196,9 @@ static bool review_segments(steno_review *review, steno_decoding *decoding, size
 bool steno_review_window(steno_review *review, steno_decoding *decoding)
 {
     const steno_span window = review->cut.span;
-    const bool loops = decoding->looped && !review->as_reference;
+    const bool repeats = decoding->looped && !review->as_reference;
+    /* People do repeat themselves. If nothing more can be tried, text that ends properly is believed. */
+    const bool loops = repeats && (review->may_retry || decoding->ran_on);
     size_t count = decoding->segments.count;
     review->end = window.end;
     review->spoils_history = decoding->breaks_history;
@@ -207,6 +209,11 @@ bool steno_review_window(steno_review *review, steno_decoding *decoding)
     else if (review->cut.kind == STENO_CUT_OPEN)
         count = hand_over(review, decoding);
 
+    if (repeats && !loops) {
+        review->spoils_history = true;
+        if (!add(review, STENO_FOUND_REPETITION, NULL, window))
+            return false;
+    }
     int64_t covered = window.start;
     if (!review_segments(review, decoding, count, &covered))
         return false;

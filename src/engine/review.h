@@ -8,10 +8,11 @@
 
 typedef struct steno_finding {
     enum steno_finding_kind {
-        STENO_FOUND_SEGMENT,   /* to report; its times are now seconds from the recording's start */
-        STENO_FOUND_REMAINDER, /* speech that the model left for a next window */
-        STENO_FOUND_RETRY,     /* speech that went wrong: decode it from a fresh state */
-        STENO_FOUND_LOSS,      /* speech that went wrong again: warn */
+        STENO_FOUND_SEGMENT,    /* to report; its times are now seconds from the recording's start */
+        STENO_FOUND_REMAINDER,  /* speech that the model left for a next window */
+        STENO_FOUND_RETRY,      /* speech that went wrong: decode it from a fresh state */
+        STENO_FOUND_LOSS,       /* speech that went wrong again: warn */
+        STENO_FOUND_REPETITION, /* text that is reported although it repeats itself: warn */
     } kind;
     const steno_segment *segment; /* within the decoding */
     steno_span span;

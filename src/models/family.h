@@ -54,6 +54,7 @@ typedef struct steno_decoding {
     /* Samples that the segments account for. The rest starts something that the window cut short. */
     size_t consumed;
     bool looped;         /* the text repeats itself beyond belief */
+    bool ran_on;         /* it was stopped by the limit on tokens, not by the model */
     bool breaks_history; /* neither this text nor any before it is fit to be context */
     steno_tokens history;
     int language; /* that it was decoded in; STENO_DETECT_LANGUAGE only if the model needs none */

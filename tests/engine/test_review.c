@@ -223,7 +223,7 @@ static void a_loop_is_never_reported(void **state)
     for (int may_retry = 0; may_retry < 2; may_retry++) {
         trial t;
         begin(&t, TAPE(20, {0, 8}, {9, 20}), STENO_CUT_CLOSED, may_retry);
-        t.decoding.looped = true;
+        t.decoding.looped = t.decoding.ran_on = true;
         say(&t, 0, 2, "a", 6);
         for (int i = 1; i < 9; i++)
             say(&t, 2 * i, 2 * i + 2, "again", 6);
@@ -233,6 +233,17 @@ static void a_loop_is_never_reported(void **state)
             EXPECT(&t, {STENO_FOUND_SEGMENT, 0, 2}, {STENO_FOUND_SEGMENT, 2, 4}, {STENO_FOUND_LOSS, 4, 20});
         assert_true(t.review.spoils_history);
     }
+}
+
+static void repetition_that_ends_properly_is_believed_at_last(void **state)
+{
+    (void)state;
+    trial t;
+    begin(&t, TAPE(4, {0, 4}), STENO_CUT_CLOSED, false);
+    t.decoding.looped = true;
+    say(&t, 0, 2, "again", 6);
+    say(&t, 2, 4, "again", 6);
+    EXPECT(&t, {STENO_FOUND_REPETITION, 0, 4}, {STENO_FOUND_SEGMENT, 0, 2}, {STENO_FOUND_SEGMENT, 2, 4});
 }
 
 static void what_the_model_left_over_gets_a_window(void **state)
@@ -269,6 +280,7 @@ int main(void)
         cmocka_unit_test(a_few_words_for_much_speech_are_tried_again),
         cmocka_unit_test(words_for_bursts_of_music_are_not_believed),
         cmocka_unit_test(a_loop_is_never_reported),
+        cmocka_unit_test(repetition_that_ends_properly_is_believed_at_last),
         cmocka_unit_test(what_the_model_left_over_gets_a_window),
         cmocka_unit_test(an_open_cut_leaves_its_last_segment_to_the_next_window),
     };

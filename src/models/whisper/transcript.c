@@ -109,6 +109,7 @@ steno_status steno_whisper_read_job(whisper_job *job, steno_decoding *decoding, 
     if (job->is_silent)
         return STENO_OK;
     decoding->looped = job->kept.loops;
+    decoding->ran_on = job->kept.beam.length == job->search.step_limit;
     decoding->breaks_history = job->kept.temperature > HOTTEST_CONTEXT;
     for (int i = 0; i < job->slices.count; i++)
         STENO_TRY(add_segment(decoding, job, job->slices.items[i], error));
