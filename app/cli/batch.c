@@ -84,7 +84,9 @@ static steno_status on_event(void *user, int channel, const steno_event *event, 
     if (event->type == STENO_EVENT_WARNING)
         say_warning(worker->slot->input, event->warning);
     STENO_TRY(results_event(&worker->results, channel, event, error));
-    queue_report(&worker->batch->queue, worker->slot, position, worker->slot->duration);
+    /* The pause before the first words is passed at once, and says nothing about the time left. */
+    if (worker->results.has_text || position >= QUEUE_WINDOW_SECONDS || event->type == STENO_EVENT_END)
+        queue_report(&worker->batch->queue, worker->slot, position, worker->slot->duration);
     print_held(worker, false);
     return STENO_OK;
 }
@@ -174,14 +176,13 @@ static void supervise(input_queue *queue, batch_worker *workers, size_t count)
 {
     progress_meter meter = {0};
     while (!queue_wait_idle(queue, TICK_SECONDS)) {
-        if (!queue->stopped) {
+        if (queue->stopped)
+            for (size_t i = 0; i < count; i++) /* any that is left may be waiting for a pipe */
+                platform_wake(&workers[i].thread);
+        else if (platform_interrupted())
+            queue_stop(queue);
+        else
             queue_show_progress(queue, &meter);
-            if (platform_interrupted())
-                queue_stop(queue);
-            continue;
-        }
-        for (size_t i = 0; i < count; i++) /* any that is left may be waiting for a pipe */
-            platform_wake(&workers[i].thread);
     }
     terminal_status_clear();
 }

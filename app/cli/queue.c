@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-#define WINDOW_SECONDS 30.0
-
 /* An input's share of the whole job. Durations are not known before files are opened, but sizes are. */
 static double weight_of(const cli_input *input)
 {
@@ -76,8 +74,8 @@ bool queue_take(input_queue *queue, queue_slot *slot)
 void queue_report(input_queue *queue, queue_slot *slot, double position, double duration)
 {
     /* An unknown duration, or one that has proved too short, claims as much as a long file. */
-    const double left = duration - position > -WINDOW_SECONDS ? duration - position : INFINITY;
-    const double windows = STENO_CLAMP(ceil(left / WINDOW_SECONDS), 1, queue->largest_claim);
+    const double left = duration - position > -QUEUE_WINDOW_SECONDS ? duration - position : INFINITY;
+    const double windows = STENO_CLAMP(ceil(left / QUEUE_WINDOW_SECONDS), 1, queue->largest_claim);
     steno_mutex_lock(&queue->lock);
     if (windows < slot->windows)
         steno_condition_wake_all(&queue->changed);

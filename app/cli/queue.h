@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-enum { QUEUE_MAX_WORKERS = 64 };
+enum { QUEUE_MAX_WORKERS = 64, QUEUE_WINDOW_SECONDS = 30 };
 
 /* What one worker is doing. */
 typedef struct queue_slot {

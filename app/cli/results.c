@@ -105,7 +105,7 @@ static void settle_name(const result_file *result, bool has_text, steno_error *o
         terminal_say(TERMINAL_DETAIL, "wrote '%s'", result->path);
     else if (has_text && steno_path_inspect(result->unfinished_path).size > 0)
         terminal_say(TERMINAL_NOTE, "the text so far is in '%s'", result->unfinished_path);
-    else if (outcome->status != STENO_ERROR_CANCELLED)
+    else
         steno_path_remove(result->unfinished_path, NULL);
 }
 

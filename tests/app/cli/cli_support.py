@@ -59,13 +59,13 @@ def sentence(result):
     return result.stderr
 
 
-def wait_until(condition, process=None):
+def wait_until(condition, process=None, pause=0.02):
     """`process` must not end meanwhile."""
     deadline = time.monotonic() + PATIENCE
     while not condition():
         assert not process or process.poll() is None, "the program ended first"
         assert time.monotonic() < deadline
-        time.sleep(0.02)
+        time.sleep(pause)
 
 
 class Terminal:

@@ -13,6 +13,7 @@ from cli_support import (
     SAMPLE,
     SPEECH,
     Terminal,
+    files_in,
     objects,
     silence,
     wait_until,
@@ -68,6 +69,7 @@ def test_no_bar_where_none_is_wanted(steno, transcribe, arguments, env):
         assert terminal.read() == ""
 
 
+@pytest.mark.slow
 def test_on_a_terminal_each_of_several_inputs_is_named(transcribe):
     with Terminal() as terminal:
         transcribe(SAMPLE, SAMPLE, stdout=terminal.device, stderr=terminal.device, env=XTERM)
@@ -76,6 +78,7 @@ def test_on_a_terminal_each_of_several_inputs_is_named(transcribe):
     assert lines == lines[: len(lines) // 2] * 2
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_the_text_so_far_well_formed(steno, start, long_recording):
     process = start(long_recording, "-t", "1", "--output-dir", "out", "-f", "srt,json")
     subtitles = steno.folder / "out/long.srt.partial"
@@ -112,3 +115,10 @@ def test_a_reader_that_does_not_read_can_be_interrupted(steno, start):
     interrupt(process)
     os.close(reading)
     os.close(writing)
+
+
+def test_an_interrupted_conversion_leaves_nothing(steno, tiny):
+    with steno.start("models", "convert", tiny, "-o", "tiny.gguf") as process:
+        wait_until(lambda: files_in(steno.folder), process, pause=0.001)
+        interrupt(process)
+    assert files_in(steno.folder) == []

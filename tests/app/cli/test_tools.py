@@ -30,6 +30,7 @@ def test_info_downloads_nothing(steno):
     assert "steno models pull whisper-base" in sentence(steno("models", "info", "whisper-base", status=1))
 
 
+@pytest.mark.slow
 def test_a_converted_model_is_smaller_and_transcribes(steno, transcribe, tiny):
     steno("models", "convert", tiny, "-o", "tiny.gguf")
     assert files_in(steno.folder) == ["tiny.gguf"]

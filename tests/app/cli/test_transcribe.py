@@ -24,6 +24,7 @@ from cli_support import (
 )
 
 
+@pytest.mark.slow
 def test_the_defaults_print_the_words_and_nothing_else(steno, tiny):
     result = steno("transcribe", "-m", tiny, SAMPLE)
     assert EARLY_WORD in result.stdout.lower()
@@ -31,6 +32,7 @@ def test_the_defaults_print_the_words_and_nothing_else(steno, tiny):
     assert result.stderr == ""
 
 
+@pytest.mark.slow
 def test_standard_input_to_json_with_more_beams_than_usual(transcribe, tiny):
     result = transcribe("-", "-f", "json", "-v", "--beam-size", "12", input=SAMPLE.read_bytes())
     [document] = objects(result.stdout)
@@ -41,6 +43,7 @@ def test_standard_input_to_json_with_more_beams_than_usual(transcribe, tiny):
     assert re.search(r"loaded whisper-tiny .* on cpu \(.+\)", result.stderr)
 
 
+@pytest.mark.slow
 def test_results_keep_the_order_given_and_a_bad_file_stops_nothing(steno, transcribe):
     quiet = [f"quiet-{number}.wav" for number in range(70, 0, -1)]
     write_quiet(steno.folder, *quiet)
@@ -112,6 +115,7 @@ def test_another_runs_unfinished_file_is_left_alone(steno, transcribe):
     assert (steno.folder / "out.txt.partial").read_text() == "so far\n"
 
 
+@pytest.mark.slow
 def test_a_part_of_a_track_stays_on_the_inputs_clock(steno, transcribe, ffmpeg):
     first = write_wav(steno.folder / "first.wav", silence(1))
     second = write_wav(
@@ -129,6 +133,7 @@ def test_a_part_of_a_track_stays_on_the_inputs_clock(steno, transcribe, ffmpeg):
     assert not list(steno.folder.glob("out.*"))
 
 
+@pytest.mark.slow
 def test_split_channels_are_merged_in_time_order(steno, transcribe):
     left = SPEECH + silence(100 - SECONDS) + SPEECH
     write_wav(steno.folder / "call.wav", left, silence(50) + SPEECH, silence(1))
@@ -174,6 +179,7 @@ def test_a_full_standard_output_is_said_once(steno, transcribe):
         assert "No space left" in sentence(transcribe(".", "-f", "json", stdout=full, status=1))
 
 
+@pytest.mark.slow
 def test_a_file_that_cannot_be_written_whole_does_not_replace_the_old_one(steno, transcribe):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (16, 16))
