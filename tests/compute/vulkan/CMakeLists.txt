@@ -3,3 +3,9 @@ target_link_libraries(steno_vulkan_driver PUBLIC steno_test_support steno_vulkan
 
 steno_add_test(vulkan_conformance test_conformance.c VULKAN)
 target_link_libraries(test_vulkan_conformance PRIVATE steno_conformance steno_vulkan_driver)
+
+steno_add_test(vulkan_backend test_backend.c VULKAN)
+target_link_libraries(test_vulkan_backend PRIVATE steno_vulkan_driver)
+
+steno_add_test(vulkan_plan test_plan.c)
+target_link_libraries(test_vulkan_plan PRIVATE steno_vulkan_headers)

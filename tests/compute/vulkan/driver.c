@@ -156,6 +156,8 @@ steno_status driver_try_open(steno_vulkan_device **device, steno_vulkan_tier hig
                                               index ? (int)strtol(index, NULL, 10) : STENO_VULKAN_BEST_DEVICE,
                                           .allow_software = true,
                                           .highest_tier = highest_tier};
+    /* Lavapipe spends far longer optimising a kernel than these tests run it. */
+    setenv("GALLIVM_PERF", "nopt", 0);
     real_entry = steno_vulkan_system_entry();
     return steno_vulkan_device_open_through(device, real_entry ? entry : NULL, &request, error);
 }

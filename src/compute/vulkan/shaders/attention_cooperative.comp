@@ -35,10 +35,9 @@ uint first_row_of(uint tile) { return (gl_SubgroupID * QUERY_TILES + tile) * TIL
 
 void load_queries()
 {
-    UNROLL(pass, DIVIDE_UP(ROWS * HEAD_OCTETS, THREADS)) {
-        uint row = (THREAD + pass * THREADS) / HEAD_OCTETS, k = (THREAD + pass * THREADS) % HEAD_OCTETS;
-        if (row < ROWS)
-            staged[row * KEY_PITCH + k] = pack_halves(load_query(gl_WorkGroupID.x * ROWS + row, k));
+    for (uint item = THREAD; item < ROWS * HEAD_OCTETS; item += THREADS) {
+        uint row = item / HEAD_OCTETS, k = item % HEAD_OCTETS;
+        staged[row * KEY_PITCH + k] = pack_halves(load_query(gl_WorkGroupID.x * ROWS + row, k));
     }
     barrier();
     UNROLL(i, QUERY_TILES) UNROLL(d, HEAD_STEPS)
@@ -149,10 +148,10 @@ void weigh_values()
     }
 }
 
-void write_tile(uint i, uint d)
+void write_tile(uint i, uint d, sum_tile tile)
 {
     share_desk();
-    coopMatStore(sum[i][d] / sum[i][SUM_TILES - 1], staged, desk, FLOAT_PITCH, BY_ROWS);
+    coopMatStore(tile, staged, desk, FLOAT_PITCH, BY_ROWS);
     share_desk();
     const uint TILE_OCTETS = TILE_COLUMNS / 8; // a tile has one octet for each lane
     uint row = gl_SubgroupInvocationID / TILE_OCTETS, k = gl_SubgroupInvocationID % TILE_OCTETS;
@@ -183,5 +182,9 @@ void main()
             update_peaks(first_key == 0);
         weigh_values();
     }
-    UNROLL(i, QUERY_TILES) UNROLL(d, SUM_TILES - 1) write_tile(i, d);
+    // One copy of the ending serves a row of tiles, which pass through the first.
+    UNROLL(i, QUERY_TILES) [[dont_unroll]] for (uint d = 0; d < SUM_TILES - 1; d++) {
+        write_tile(i, d, sum[i][0] / sum[i][SUM_TILES - 1]);
+        UNROLL(j, SUM_TILES - 2) sum[i][j] = sum[i][j + 1];
+    }
 }

@@ -11,9 +11,9 @@ const uint ROW_THREADS = THREADS / FEW_ROWS; // that share the softmax of a row
 
 shared octet staged_queries[ROWS][HEAD_OCTETS];
 shared vec4 team_sums[2 * THREADS];
-shared float scores[ROWS][THREADS]; // then weights; in the end, sums of values
+shared float scores[ROWS][THREADS];     // then weights; in the end, sums of values
 shared float shares[ROWS][ROW_THREADS]; // of a row's peak; in the end, of its total weight
-shared float per_row[ROWS]; // the decay of the sums so far; in the end, the peak
+shared float per_row[ROWS];             // the decay of the sums so far; in the end, the peak
 
 float peak = LOWEST, total = 0.0; // of row THREAD / ROW_THREADS; the total is this thread's share
 float sum[ROWS];                  // element THREAD of each row
