@@ -68,10 +68,11 @@ static void check_attention(test_rig *rig, steno_attention_op op, const steno_gr
 
 static void attention_ragged_sequences(void **state)
 {
-    test_rig *rig = rig_begin(state);
     const int head_sizes[] = {64, 32, 128, 16, 80};
-    for (size_t i = 0; i < STENO_COUNT(head_sizes); i++)
+    for (size_t i = 0; i < STENO_COUNT(head_sizes); i++) {
+        test_rig *rig = rig_begin(state);
         check_attention(rig, self_attention(rig, head_sizes[i]), sequences, STENO_COUNT(sequences), true);
+    }
 }
 
 static void attention_chunks(void **state)
@@ -86,13 +87,13 @@ static void attention_chunks(void **state)
 /* A decoder's step: every row has its own run of the index. */
 static void attention_single_rows_over_cache(void **state)
 {
-    test_rig *rig = rig_begin(state);
     const int head_sizes[] = {64, 32, 128};
     const int lengths[] = {33, 1, 2, 15, 16, 17, 63, 64, 65, 129, 300};
     steno_group groups[STENO_COUNT(lengths)];
     for (int i = 0; i < (int)STENO_COUNT(groups); i++)
         groups[i] = (steno_group){.first_row = i, .rows = 1, .first_key = 9 * i, .keys = lengths[i]};
     for (size_t i = 0; i < STENO_COUNT(head_sizes); i++) {
+        test_rig *rig = rig_begin(state);
         steno_attention_op op = self_attention(rig, head_sizes[i]);
         use_cache(rig, &op);
         check_attention(rig, op, groups, STENO_COUNT(groups), true);
@@ -113,8 +114,8 @@ static void attention_causal(void **state)
 
 static void attention_relative_sequences(void **state)
 {
-    test_rig *rig = rig_begin(state);
     for (int head_size = 32; head_size <= 128; head_size *= 2) {
+        test_rig *rig = rig_begin(state);
         steno_attention_op op = self_attention(rig, head_size);
         use_positions(rig, &op, 131);
         check_attention(rig, op, sequences, STENO_COUNT(sequences), true);

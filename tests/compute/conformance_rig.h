@@ -20,7 +20,7 @@ typedef struct test_rig {
     steno_random random;
 } test_rig;
 
-/* Every case starts with this. It forgets the twins of the last one. */
+/* Every case starts with this. It forgets all twins, which every run would otherwise copy and compare. */
 test_rig *rig_begin(void **state);
 /* Zeroed, and freed after the case. */
 void *rig_allocate(test_rig *rig, size_t count, size_t item_size);
