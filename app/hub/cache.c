@@ -28,7 +28,7 @@ char *hub_join(steno_arena *arena, const char *folder, const char *name)
     const size_t size = strlen(folder) + strlen(name) + 2;
     char *path = steno_arena_alloc(arena, size, 1);
     if (path)
-        snprintf(path, size, "%s%s%s", folder, hub_ends_with(folder, "/") ? "" : "/", name);
+        snprintf(path, size, "%s%s%s", folder, steno_ends_with(folder, "/") ? "" : "/", name);
     return path;
 }
 

@@ -14,7 +14,7 @@ static bool has_model_ending(const char *name)
 {
     static const char *const endings[] = {".bin", ".gguf", ".safetensors", ".onnx", ".nemo", ".pt"};
     for (size_t i = 0; i < STENO_COUNT(endings); i++)
-        if (hub_ends_with(name, endings[i]))
+        if (steno_ends_with(name, endings[i]))
             return true;
     return false;
 }
@@ -144,9 +144,10 @@ steno_status hub_remove(const char *model, uint64_t *freed_bytes, steno_error *e
     steno_status status = hub_cache_locate(&cache, &arena, error);
     if (status == STENO_OK && source)
         status = hub_cache_list(&held, &cache, error);
+    const bool is_short_name = hub_find_short_name(model) && strcmp(model, source) != 0;
     bool found = false;
     for (size_t i = 0; status == STENO_OK && i < held.count; i++) {
-        if (!is_within(held.items[i], source))
+        if (is_short_name ? strcmp(held.items[i], source) != 0 : !is_within(held.items[i], source))
             continue;
         found = true;
         status = remove_source(&cache, held.items[i], freed_bytes, error);

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+#define PARAKEET_CPP "mudler/parakeet-cpp-gguf/"
+
+/* NVIDIA's GGUF files of Nemotron are passed over: their 8-bit convolutions are known to lose speech. */
 const hub_short_name hub_short_names[] = {
     {"whisper-tiny", "openai/whisper-tiny", 155, "99 languages; the fastest"},
     {"whisper-tiny.en", "openai/whisper-tiny.en", 155, "English"},
@@ -21,6 +24,21 @@ const hub_short_name hub_short_names[] = {
     {"distil-medium.en", "distil-whisper/distil-medium.en", 790, "English; distilled"},
     {"distil-large-v2", "distil-whisper/distil-large-v2", 1500, "English; distilled"},
     {"distil-large-v3", "distil-whisper/distil-large-v3", 1500, "English; distilled"},
+    {"parakeet-v3", "nvidia/parakeet-tdt-0.6b-v3", 2500, "25 European languages"},
+    {"parakeet-v3-q8_0", "nvidia/parakeet-tdt-0.6b-v3/parakeet-tdt-0.6b-v3.q8_0.gguf", 715,
+     "the same in 8 bits"},
+    {"parakeet-v2", PARAKEET_CPP "tdt-0.6b-v2-q8_0.gguf", 905, "English"},
+    {"parakeet-110m", PARAKEET_CPP "tdt_ctc-110m-q8_0.gguf", 180, "English; small"},
+    {"parakeet-tdt_ctc-1.1b", PARAKEET_CPP "tdt_ctc-1.1b-q8_0.gguf", 1550, "English"},
+    {"parakeet-tdt-1.1b", PARAKEET_CPP "tdt-1.1b-q8_0.gguf", 1550, "English; lower case"},
+    {"parakeet-rnnt-0.6b", PARAKEET_CPP "rnnt-0.6b-q8_0.gguf", 905, "English; lower case"},
+    {"parakeet-rnnt-1.1b", PARAKEET_CPP "rnnt-1.1b-q8_0.gguf", 1550, "English; lower case"},
+    {"parakeet-ctc-0.6b", PARAKEET_CPP "ctc-0.6b-q8_0.gguf", 875, "English; lower case"},
+    {"parakeet-ctc-1.1b", "nvidia/parakeet-ctc-1.1b/parakeet-ctc-1.1b.q8_0.gguf", 1200,
+     "English; lower case"},
+    {"parakeet-eou-120m", PARAKEET_CPP "realtime_eou_120m-v1-q8_0.gguf", 180, "English; lower case; streams"},
+    {"nemotron-3.5", PARAKEET_CPP "nemotron-3.5-asr-streaming-0.6b-q8_0.gguf", 985, "40 locales; streams"},
+    {"nemotron-en", "nvidia/nemotron-speech-streaming-en-0.6b", 2500, "English; streams"},
 };
 const size_t hub_short_name_count = STENO_COUNT(hub_short_names);
 
@@ -68,10 +86,4 @@ size_t hub_repository_length(const char *source)
 {
     const size_t owner = strcspn(source, "/") + 1;
     return owner + strcspn(source + owner, "/");
-}
-
-bool hub_ends_with(const char *text, const char *ending)
-{
-    const size_t length = strlen(text), ending_length = strlen(ending);
-    return length >= ending_length && strcmp(text + length - ending_length, ending) == 0;
 }

@@ -29,6 +29,4 @@ size_t hub_repository_length(const char *source);
 /* One part of a path that needs no escaping in a URL, a message or any file system, and is not hidden. */
 bool hub_is_plain_name(const char *name);
 
-bool hub_ends_with(const char *text, const char *ending);
-
 #endif

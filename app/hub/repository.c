@@ -18,7 +18,7 @@ enum {
 static const char *const companions[] = {
     "config.json",           "generation_config.json", "preprocessor_config.json",
     "processor_config.json", "tokenizer.json",         "vocab.json",
-    "added_tokens.json",
+    "added_tokens.json",     "tokenizer.model",
 };
 
 typedef struct survey {
@@ -190,8 +190,8 @@ static steno_status need_shards(const survey *s, hub_file *index)
 /* PyTorch and CTranslate2 call their files `.bin` too. */
 static bool stands_alone(const hub_file *file)
 {
-    return !file->is_folder && (hub_ends_with(file->name, ".gguf") ||
-                                (hub_ends_with(file->name, ".bin") && strstr(file->name, "ggml")));
+    return !file->is_folder && (steno_ends_with(file->name, ".gguf") ||
+                                (steno_ends_with(file->name, ".bin") && strstr(file->name, "ggml")));
 }
 
 static steno_status need_only_model_file(const survey *s)
@@ -244,7 +244,7 @@ static steno_status choose_at(const survey *s, const char *path)
                           s->repository, path);
     if (!need(s, name))
         return choose_in_folder(s, path);
-    if (hub_ends_with(name, ".safetensors"))
+    if (steno_ends_with(name, ".safetensors"))
         need_companions(s);
     return STENO_OK;
 }

@@ -79,6 +79,12 @@ char *steno_format(const char *format, ...)
     return string.items;
 }
 
+bool steno_ends_with(const char *text, const char *ending)
+{
+    const size_t length = strlen(text), ending_length = strlen(ending);
+    return length >= ending_length && strcmp(text + length - ending_length, ending) == 0;
+}
+
 /* One allocation a block, so that sanitizers see every overrun. */
 struct steno_arena_block {
     struct steno_arena_block *next;

@@ -46,6 +46,8 @@ void steno_string_free(steno_string *string);
 /* A new formatted string for `free`, or NULL. */
 char *steno_format(const char *format, ...) STENO_PRINTF(1, 2);
 
+bool steno_ends_with(const char *text, const char *ending);
+
 /* Allocations that are freed together; all zeros is empty. */
 typedef struct steno_arena {
     struct steno_arena_block *blocks;

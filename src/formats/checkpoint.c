@@ -1,6 +1,7 @@
 #include "formats/checkpoint.h"
 
 #include "formats/foreign.h"
+#include "formats/nemo.h"
 #include "formats/reader.h"
 
 #include <stdlib.h>
@@ -24,6 +25,19 @@ static steno_status read_by_content(steno_checkpoint *checkpoint, steno_cursor f
                           : "it is not a model; give a GGUF file, a ggml .bin file or a Hugging Face folder");
 }
 
+steno_status steno_reader_finish(steno_checkpoint *checkpoint, steno_error *error)
+{
+    if (checkpoint->tensors.count == 0)
+        return STENO_FAIL(
+            error, STENO_ERROR_FORMAT,
+            "it holds no tensors, so it is cut off or only a stub for tests; download the whole model");
+    STENO_TRY(steno_checkpoint_seal(checkpoint, error));
+    if (steno_is_nemo(checkpoint))
+        return steno_nemo_translate(checkpoint, error);
+    const char *sentence = steno_foreign_gguf(checkpoint);
+    return sentence ? STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "%s", sentence) : STENO_OK;
+}
+
 static steno_status load(steno_checkpoint *checkpoint, const char *path, steno_error *error)
 {
     checkpoint->keys = json_object();
@@ -35,13 +49,7 @@ static steno_status load(steno_checkpoint *checkpoint, const char *path, steno_e
         STENO_TRY(steno_reader_file(checkpoint, path, read_by_content, error));
     if (checkpoint->format == STENO_FORMAT_SAFETENSORS)
         STENO_TRY(steno_read_folder(checkpoint, path, error));
-    const steno_status status =
-        checkpoint->tensors.count > 0
-            ? steno_checkpoint_seal(checkpoint, error)
-            : STENO_FAIL(
-                  error, STENO_ERROR_FORMAT,
-                  "it holds no tensors, so it is cut off or only a stub for tests; download the whole model");
-    return steno_reader_blame(status, path, error);
+    return steno_reader_blame(steno_reader_finish(checkpoint, error), path, error);
 }
 
 steno_status steno_checkpoint_open(steno_checkpoint *checkpoint, const char *path, steno_error *error)

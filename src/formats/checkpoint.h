@@ -21,8 +21,8 @@ typedef struct steno_checkpoint {
     steno_format_id format;
     const char *architecture;          /* "whisper": `model_type`, or `general.architecture` */
     STENO_ARRAY(steno_tensor) tensors; /* sorted by name; each lies whole within its file */
-    /* An object. A folder gives the keys of `processor_config.json`, `generation_config.json` and
-     * `config.json`, and a ggml header is spelled as they would spell it. A GGUF file gives its own keys. */
+    /* An object. A folder gives the keys of its JSON files, and other programs' files are translated into
+     * those. steno's own GGUF file gives its keys as they are. */
     json_t *keys;
     steno_vocabulary vocabulary; /* as many tokens as the file spells out, which may be none */
     STENO_ARRAY(steno_mapping) files;

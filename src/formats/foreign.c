@@ -2,8 +2,13 @@
 
 #include "base/compiler.h"
 #include "base/file.h"
+#include "formats/gguf.h"
 
 #define AS_SAFETENSORS "save the model with Transformers' save_pretrained, which writes model.safetensors"
+#define NEMO_VERSIONS                                                                                        \
+    "use the model's Hugging Face folder, or a GGUF file of it from parakeet.cpp or NeMo-Speech.cpp"
+#define OTHER_LAYOUT                                                                                         \
+    ", whose layout steno does not read; `steno models list` names the versions that it does read"
 #define ORIGINAL "use the Hugging Face model that it was converted from"
 
 typedef struct signature {
@@ -68,11 +73,10 @@ const char *steno_foreign_file(steno_cursor file)
         {6, "WhisperSpec",
          "it is a CTranslate2 (faster-whisper) model, which steno does not read; " ORIGINAL},
         {257, "ustar",
-         "it is a tar archive, such as a .nemo checkpoint, which steno does not read; use the model's "
-         "safetensors or GGUF version"},
+         "it is a tar archive, such as a .nemo checkpoint, which steno does not read; " NEMO_VERSIONS},
         {0, "\x1F\x8B",
-         "it is a gzip archive, such as a .nemo checkpoint, which steno does not read; unpack it, or use the "
-         "model's safetensors or GGUF version"},
+         "it is a gzip archive, such as a .nemo checkpoint, which steno does not read; unpack it, "
+         "or " NEMO_VERSIONS},
         {0, "RIFF", media},
         {0, "RF64", media},
         {0, "FORM", media},
@@ -94,10 +98,26 @@ const char *steno_foreign_file(steno_cursor file)
     return sentence;
 }
 
-static bool ends_with(const char *name, const char *ending)
+const char *steno_foreign_gguf(const steno_checkpoint *checkpoint)
 {
-    const size_t length = strlen(name), ending_length = strlen(ending);
-    return length >= ending_length && strcmp(name + length - ending_length, ending) == 0;
+    static const char unknown[] = "it is another program's GGUF file" OTHER_LAYOUT;
+    static const struct {
+        const char *architecture, *key, *sentence;
+    } clues[] = {
+        {"parakeet", "parakeet.d_model", "it is CrispASR's GGUF file" OTHER_LAYOUT},
+        {"parakeet", "stt.parakeet.encoder.d_model", "it is transcribe.cpp's GGUF file" OTHER_LAYOUT},
+        {"nemo", STENO_GGUF_ARCHITECTURE, "it is a GGUF file from before NeMo-Speech.cpp 0.1" OTHER_LAYOUT},
+        {"parakeet", STENO_GGUF_ARCHITECTURE, unknown},
+        {"nemotron", STENO_GGUF_ARCHITECTURE, unknown},
+        {"whisper", STENO_GGUF_ARCHITECTURE, unknown},
+    };
+    if (checkpoint->format != STENO_FORMAT_GGUF || json_object_get(checkpoint->keys, STENO_GGUF_LAYOUT))
+        return NULL;
+    for (size_t i = 0; i < STENO_COUNT(clues); i++)
+        if (strcmp(checkpoint->architecture, clues[i].architecture) == 0 &&
+            json_object_get(checkpoint->keys, clues[i].key))
+            return clues[i].sentence;
+    return NULL;
 }
 
 const char *steno_foreign_folder(const char *path)
@@ -119,9 +139,7 @@ const char *steno_foreign_folder(const char *path)
          "it holds a CTranslate2 (faster-whisper) model.bin, which steno does not read; " ORIGINAL},
         {"", ".gguf", single},
         {"ggml", ".bin", single},
-        {"", ".nemo",
-         "it holds a .nemo checkpoint, which steno does not read; use the model's safetensors or GGUF "
-         "version"},
+        {"", ".nemo", "it holds a .nemo checkpoint, which steno does not read; " NEMO_VERSIONS},
         {"", ".pt",
          "it holds a PyTorch .pt checkpoint, which steno does not read; use the model's safetensors, GGUF or "
          "ggml version"},
@@ -135,7 +153,7 @@ const char *steno_foreign_folder(const char *path)
     for (size_t clue = 0; clue < STENO_COUNT(clues) && !sentence; clue++)
         for (size_t i = 0; i < names.count; i++)
             if (strncmp(names.items[i], clues[clue].start, strlen(clues[clue].start)) == 0 &&
-                ends_with(names.items[i], clues[clue].ending))
+                steno_ends_with(names.items[i], clues[clue].ending))
                 sentence = clues[clue].sentence;
     steno_folder_listing_free(&names);
     return sentence ? sentence

@@ -1,6 +1,6 @@
 /* whisper.cpp's `.bin` files. Whisper, Silero and Parakeet share a magic number and a layout of tensor
  * records, which run to the end of the file; only the header tells them apart. */
-#include "formats/reader.h"
+#include "formats/ggml.h"
 
 static const char MAGIC[] = "lmgg";
 
@@ -16,7 +16,7 @@ enum {
     DECODER_HEADS,
     DECODER_LAYERS,
     MELS,
-    FILE_TYPE, /* 1000 x the version of the block formats, plus the number of the main one */
+    FILE_TYPE,
     FILTER_ROWS,
     FILTER_COLUMNS,
     HEADER_WORDS
@@ -59,17 +59,16 @@ static steno_status read_tensor(steno_checkpoint *checkpoint, steno_cursor *file
     return STENO_ARRAY_PUSH(&checkpoint->tensors, tensor) ? STENO_OK : STENO_FAIL_MEMORY(error);
 }
 
-/* Only the count can show that a file was cut between two records. */
-static steno_status read_tensors(steno_checkpoint *checkpoint, steno_cursor file, uint32_t block_version,
-                                 uint64_t expected, steno_error *error)
+steno_status steno_ggml_read_tensors(steno_checkpoint *checkpoint, steno_cursor file, uint32_t file_type,
+                                     uint64_t expected, steno_error *error)
 {
     while (file.left > 0)
-        STENO_TRY(read_tensor(checkpoint, &file, block_version, error));
+        STENO_TRY(read_tensor(checkpoint, &file, file_type / 1000, error));
     const size_t count = checkpoint->tensors.count; /* a file with none is refused as such by the caller */
     return file.cut || (count > 0 && count < expected) ? STENO_FAIL_CUT(error) : STENO_OK;
 }
 
-static steno_status read_vocabulary(steno_vocabulary *vocabulary, steno_cursor *file, steno_error *error)
+steno_status steno_ggml_read_vocabulary(steno_vocabulary *vocabulary, steno_cursor *file, steno_error *error)
 {
     for (uint32_t left = steno_cursor_u32(file); left > 0 && !file->cut; left--) {
         const uint32_t size = steno_cursor_u32(file);
@@ -110,28 +109,19 @@ static steno_status read_whisper(steno_checkpoint *checkpoint, steno_cursor file
     uint32_t header[HEADER_WORDS];
     for (int word = 0; word < HEADER_WORDS; word++)
         header[word] = steno_cursor_u32(&file);
-    if (file.cut)
+    if (file.left < 4 * sizeof(uint32_t)) /* too short even to tell it from Parakeet's longer header */
         return STENO_FAIL_CUT(error);
     if (header[FILTER_ROWS] != header[MELS] || header[FILTER_COLUMNS] != WHISPER_BINS ||
         header[ENCODER_WIDTH] != header[DECODER_WIDTH])
-        return STENO_FAIL(
-            error, STENO_ERROR_FORMAT,
-            "it is a ggml file, but its header is not a Whisper model's; give a Whisper ggml-*.bin file");
+        return STENO_FAIL(error, STENO_ERROR_FORMAT,
+                          "it is a ggml file, but its header is not a Whisper or Parakeet model's; give the "
+                          "ggml-*.bin file of one");
     steno_cursor_take(&file, (uint64_t)header[FILTER_ROWS] * WHISPER_BINS * sizeof(float));
-    STENO_TRY(read_vocabulary(&checkpoint->vocabulary, &file, error));
+    STENO_TRY(steno_ggml_read_vocabulary(&checkpoint->vocabulary, &file, error));
     const uint64_t tensors =
         11 + 15 * (uint64_t)header[ENCODER_LAYERS] + 24 * (uint64_t)header[DECODER_LAYERS];
-    STENO_TRY(read_tensors(checkpoint, file, header[FILE_TYPE] / 1000, tensors, error));
+    STENO_TRY(steno_ggml_read_tensors(checkpoint, file, header[FILE_TYPE], tensors, error));
     return set_whisper_keys(checkpoint, header, error);
-}
-
-/* Its 15 words have the number of mel bands sixth; the filter bank follows, with that many rows. */
-static bool is_parakeet(steno_cursor file)
-{
-    uint32_t words[16];
-    for (size_t i = 0; i < STENO_COUNT(words); i++)
-        words[i] = steno_cursor_u32(&file);
-    return !file.cut && words[15] == words[5] && words[FILTER_COLUMNS] != WHISPER_BINS;
 }
 
 static bool is_silero(steno_cursor file)
@@ -146,7 +136,7 @@ static steno_status read_silero(steno_checkpoint *checkpoint, steno_cursor file,
     enum { HEADER_BYTES = 102, TENSORS = 15 };
     checkpoint->architecture = "silero";
     steno_cursor_take(&file, HEADER_BYTES);
-    return read_tensors(checkpoint, file, BLOCK_VERSION, TENSORS, error);
+    return steno_ggml_read_tensors(checkpoint, file, 1000 * BLOCK_VERSION, TENSORS, error);
 }
 
 steno_status steno_read_ggml(steno_checkpoint *checkpoint, steno_cursor file, steno_error *error)
@@ -155,9 +145,7 @@ steno_status steno_read_ggml(steno_checkpoint *checkpoint, steno_cursor file, st
     steno_cursor_skip(&file, MAGIC);
     if (is_silero(file))
         return read_silero(checkpoint, file, error);
-    if (is_parakeet(file))
-        return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED,
-                          "it is whisper.cpp's Parakeet .bin, which steno does not read; use the model's "
-                          "Hugging Face folder");
+    if (steno_is_ggml_parakeet(file))
+        return steno_read_ggml_parakeet(checkpoint, file, error);
     return read_whisper(checkpoint, file, error);
 }

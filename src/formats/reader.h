@@ -22,6 +22,9 @@ steno_status steno_read_sentencepiece(steno_checkpoint *checkpoint, steno_cursor
 /* A Hugging Face folder, by its own path or that of its weights. Errors name the file at fault. */
 steno_status steno_read_folder(steno_checkpoint *checkpoint, const char *path, steno_error *error);
 
+/* After a reader: seals the checkpoint, and translates or refuses another program's layout. */
+steno_status steno_reader_finish(steno_checkpoint *checkpoint, steno_error *error);
+
 typedef steno_status steno_reader(steno_checkpoint *checkpoint, steno_cursor file, steno_error *error);
 
 /* Maps a file for the checkpoint's lifetime, and reads it. */

@@ -67,6 +67,23 @@ static steno_string silero_file(void)
     return file;
 }
 
+/* With no encoder layer, no mel band, one LSTM layer of width 1, and the durations 0 and 2. */
+static steno_string parakeet_file(void)
+{
+    steno_string file = {0};
+    put_words(&file,
+              (uint32_t[]){0x67676D6C, 1, 5000, 64, 2, 0, 0, 0, 512, 8, 32, 9, 1, 1, 2, 10, 0, 257, 400}, 19);
+    put_ramp(&file, 0, 400);
+    put_words(&file, (uint32_t[]){0, 2, 1, 1}, 4);
+    put_text(&file, "a");
+    put_scalars(&file, "joint.joint_net.2.weight", 19 + 3 - 2);
+    put_record(&file, "joint.joint_net.2.weight", STENO_F32, 0, NULL);
+    put_ramp(&file, 7, 1);
+    put_record(&file, "decoder.prediction.dec_rnn.lstm.bias_h_l0", STENO_F32, 1, (uint32_t[]){4});
+    steno_string_append(&file, (float[]){1, 2, 4, 3}, 4 * sizeof(float));
+    return file;
+}
+
 static void whisper_is_read(void **state)
 {
     (void)state;
@@ -100,6 +117,30 @@ static void silero_is_read(void **state)
     steno_checkpoint_close(&checkpoint);
 }
 
+static void parakeet_is_read_as_its_folder_would_be(void **state)
+{
+    (void)state;
+    steno_string file = parakeet_file();
+    steno_checkpoint checkpoint;
+    assert_ok(steno_checkpoint_open(&checkpoint, save(&file, "parakeet.bin"), &error));
+    assert_string_equal(checkpoint.architecture, "parakeet_tdt");
+    expect_keys(
+        &checkpoint,
+        "{\"vocab_size\": 2, \"blank_token_id\": 1, \"decoder_hidden_size\": 1, \"num_decoder_layers\": 1,"
+        "\"max_symbols_per_step\": 10, \"durations\": [0, 2], \"encoder_config\": {\"num_mel_bins\": 0,"
+        "\"hidden_size\": 64, \"intermediate_size\": 256, \"num_hidden_layers\": 0,"
+        "\"num_attention_heads\": 2, \"conv_kernel_size\": 9, \"subsampling_factor\": 8,"
+        "\"subsampling_conv_channels\": 32, \"scale_input\": false, \"attention_bias\": false,"
+        "\"convolution_bias\": false}}");
+    expect_token(&checkpoint, 0, "a", 1);
+    expect_ramp(&checkpoint, "joint.head.weight", 7, 1);
+    expect_ramp(&checkpoint, "decoder.lstm.bias_ih_l0", 1, 4);
+    const steno_tensor *second = steno_checkpoint_find(&checkpoint, "decoder.lstm.bias_hh_l0");
+    assert_non_null(second);
+    assert_memory_equal(second->data, (float[4]){0}, 4 * sizeof(float));
+    steno_checkpoint_close(&checkpoint);
+}
+
 static void what_cannot_be_used_is_refused(void **state)
 {
     (void)state;
@@ -110,23 +151,24 @@ static void what_cannot_be_used_is_refused(void **state)
     file = whisper_file(2007);
     put_scalars(&file, "t", 1);
     expect_refusal(save(&file, "twice.bin"), STENO_ERROR_FORMAT, "two tensors are named 't0'");
-    put_words(
-        &file,
-        (uint32_t[]){0x67676D6C, 8192, 5000, 1024, 8, 24, 128, 1, 512, 8, 256, 9, 640, 2, 5, 10, 128, 257},
-        18);
-    expect_refusal(save(&file, "parakeet.bin"), STENO_ERROR_UNSUPPORTED, "Parakeet");
     put_u32(&file, 0x67676D6C);
     put_ramp(&file, 1, 20);
-    expect_refusal(save(&file, "other.bin"), STENO_ERROR_FORMAT, "not a Whisper model's");
+    expect_refusal(save(&file, "other.bin"), STENO_ERROR_FORMAT, "not a Whisper or Parakeet model's");
+}
+
+static steno_status read_and_finish(steno_checkpoint *checkpoint, steno_cursor file, steno_error *error)
+{
+    STENO_TRY(steno_read_ggml(checkpoint, file, error));
+    return steno_reader_finish(checkpoint, error);
 }
 
 static void damage_is_survived(void **state)
 {
     (void)state;
-    steno_string files[] = {whisper_file(2007), silero_file()};
+    steno_string files[] = {whisper_file(2007), silero_file(), parakeet_file()};
     for (size_t i = 0; i < STENO_COUNT(files); i++) {
         expect_every_cut_refused(&files[i], support_temporary_path("cut.bin"));
-        expect_damage_survived(&files[i], steno_read_ggml);
+        expect_damage_survived(&files[i], read_and_finish);
         steno_string_free(&files[i]);
     }
 }
@@ -162,6 +204,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(whisper_is_read),
         cmocka_unit_test(silero_is_read),
+        cmocka_unit_test(parakeet_is_read_as_its_folder_would_be),
         cmocka_unit_test(what_cannot_be_used_is_refused),
         cmocka_unit_test(damage_is_survived),
         cmocka_unit_test(published_silero_files_agree),

@@ -106,8 +106,17 @@ static steno_status check_file(steno_blueprint *blueprint, steno_error *error)
 
 static steno_status open_file(steno_silero_weights *weights, const char *path, steno_error *error)
 {
-    STENO_TRY(steno_checkpoint_open(&weights->checkpoint, path, error));
-    const steno_status status = check_file(&weights->blueprint, error);
+    steno_status status = steno_checkpoint_open(&weights->checkpoint, path, error);
+    /* Silero publishes these too, and what is said of them as speech models would not help. */
+    if (status == STENO_ERROR_FORMAT &&
+        (steno_ends_with(path, ".jit") || steno_ends_with(path, ".safetensors")))
+        return STENO_FAIL(
+            error, status,
+            "cannot load '%s': a VAD model must be an ONNX or ggml file; use silero_vad.onnx, or "
+            "the built-in VAD",
+            path);
+    STENO_TRY(status);
+    status = check_file(&weights->blueprint, error);
     if (status == STENO_ERROR_FORMAT)
         steno_error_prefix(error, "'%s' cannot be used as Silero VAD v5 or v6 for 16 kHz", path);
     return status;

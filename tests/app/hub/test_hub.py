@@ -130,6 +130,17 @@ def test_a_short_name_and_its_repository_share_one_copy_that_needs_no_network(st
     assert not hub.requests
 
 
+def test_a_short_name_of_one_file_outlives_that_of_its_repository(steno, hub):
+    name = "parakeet-tdt-0.6b-v3.q8_0.gguf"
+    hub.files[name] = b"small"
+    assert pull(steno, "parakeet-v3-q8_0").stdout.strip().endswith(name)
+    pull(steno, "parakeet-v3")
+    assert cached(steno, "nvidia+parakeet-tdt-0.6b-v3") == NEEDED
+    steno("models", "remove", "parakeet-v3")
+    assert not cached(steno, "nvidia+parakeet-tdt-0.6b-v3")
+    assert cached(steno, f"nvidia+parakeet-tdt-0.6b-v3+{name}") == {name: b"small"}
+
+
 def test_offline_asks_nobody(steno, hub):
     result = steno("models", "convert", "whisper-tiny", "-o", "tiny.gguf", "--offline", status=1)
     assert "`steno models pull whisper-tiny` downloads it" in result.stderr

@@ -258,6 +258,10 @@ static void other_files_are_refused_with_the_cause(void **state)
     const char *path = support_temporary_path("other.onnx");
     support_write_file(path, onnx, sizeof onnx - 1);
     expect_refusal(path, STENO_ERROR_UNSUPPORTED, "versions 5 and 6");
+
+    path = support_temporary_path("silero_vad.jit");
+    support_write_file(path, "PK\x03\x04", 4);
+    expect_refusal(path, STENO_ERROR_FORMAT, "use silero_vad.onnx");
 }
 
 int main(void)
