@@ -165,16 +165,26 @@ typedef struct steno_word {
     float probability;
 } steno_word;
 
+/* Stands in arrays, so it never grows. */
+typedef struct steno_alternative {
+    const char *text;
+    const int32_t *tokens;
+    size_t token_count;
+    float logprob; /* of all its tokens together */
+} steno_alternative;
+
 typedef struct steno_segment {
     double start, end;
     const char *text;      /* valid UTF-8; starts with a space where the script puts one between words */
-    const char *language;  /* code */
+    const char *language;  /* a code or locale; NULL if the model cannot tell */
     const int32_t *tokens; /* text tokens only */
     size_t token_count;
     const steno_word *words; /* with `word_times` */
     size_t word_count;
-    float avg_logprob;    /* of the segment's window; NaN if the model cannot know */
-    float no_speech_prob; /* likewise */
+    float avg_logprob;                     /* of the segment's window; NaN if the model cannot know */
+    float no_speech_prob;                  /* likewise */
+    const steno_alternative *alternatives; /* if asked for: different texts, of which its own is the first */
+    size_t alternative_count;
 } steno_segment;
 
 typedef struct steno_warning {
@@ -215,6 +225,9 @@ typedef struct steno_stream_options {
     bool vad;              /* default true: skip what is not speech */
     float vad_threshold;   /* 0 to 1; default 0.5 */
     const char *vad_model; /* a Silero ONNX or ggml file; NULL (default): the built-in one */
+    /* Report up to this many of the best texts; 0 (default): none. Each window is then one segment. It needs
+     * a TDT or RNNT model, and at least as many beams, which a `beam_size` of 0 gives. */
+    int alternatives;
 } steno_stream_options;
 
 typedef enum steno_event_type {

@@ -102,6 +102,7 @@ steno_status steno_stream_options_read(steno_stream_options *options, const sten
         if (!options->hotwords || !options->hotwords[i])
             return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "hot word %zu is NULL", i + 1);
     STENO_TRY(check_range("sample rate", options->sample_rate, LOWEST_RATE, HIGHEST_RATE, error));
+    STENO_TRY(check_range("number of alternatives", options->alternatives, 0, STENO_MAX_BEAM_SIZE, error));
     STENO_TRY(check_range("beam size", options->beam_size, 0, STENO_MAX_BEAM_SIZE, error));
     return check_range("VAD threshold", options->vad_threshold, 0, 1, error);
 }

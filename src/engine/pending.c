@@ -57,6 +57,7 @@ steno_status steno_pending_submit(steno_pending *pending, steno_model *model, co
     request.clip = steno_tape_clip(&pending->tape, span);
     request.gain = settings->style.as_reference ? 1 : gain_for(pending);
     request.seed = (uint32_t)span.start + (uint32_t)pending->retries;
+    request.is_retry = pending->retries > 0;
     /* A prompt can be what derailed the first try. */
     request.hints = pending->retries == 0 ? &settings->hints : NULL;
     steno_decoding_free(&pending->decoding);

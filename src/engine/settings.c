@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define BLANKS " \t\n\v\f\r"
+#define WITHOUT_EFFECT "option_without_effect"
 
 static steno_piece trimmed(const char *text, size_t size)
 {
@@ -21,30 +21,39 @@ static steno_piece trimmed(const char *text, size_t size)
 
 static bool asks_for_detection(steno_piece name)
 {
-    static const char word[] = "auto";
-    bool equal = name.size == strlen(word);
-    for (size_t i = 0; equal && i < name.size; i++)
-        equal = tolower((unsigned char)name.bytes[i]) == word[i];
-    return equal || name.size == 0;
+    return name.size == 0 || steno_locale_is(name.bytes, name.size, "auto");
 }
 
-/* The language's place in the model's list. */
-static steno_status find_language(int *place, const steno_model_info *model, steno_piece name,
-                                  steno_error *error)
+static int ask_family(const steno_model *model, steno_piece name)
 {
+    const steno_family *family = steno_model_family(model);
+    return family->find_language ? family->find_language(model->network, name) : -1;
+}
+
+/* The language's place in the model's list: by the model's own name for it, else by its code, else the first
+ * of its locales. */
+static steno_status find_language(int *place, const steno_model *model, steno_piece name, steno_error *error)
+{
+    *place = ask_family(model, name);
+    if (*place >= 0)
+        return STENO_OK;
     const int number = steno_language_find(name.bytes, name.size);
     if (number < 0)
         return STENO_FAIL(error, STENO_ERROR_ARGUMENT,
                           "'%.*s' is not a language that steno knows; give a code such as en, or auto",
                           (int)STENO_MIN(name.size, 100), name.bytes);
-    for (*place = 0; *place < model->language_count; ++*place)
-        if (strcmp(model->languages[*place], steno_language_codes[number]) == 0)
-            return STENO_OK;
+    const char *code = steno_language_codes[number];
+    *place = ask_family(model, (steno_piece){code, strlen(code)});
+    for (int i = 0; *place < 0 && i < model->info.language_count; i++)
+        if (steno_language_find(model->info.languages[i], strlen(model->info.languages[i])) == number)
+            *place = i;
+    if (*place >= 0)
+        return STENO_OK;
     return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "%s does not know the language '%s'; use another model",
-                      model->name, steno_language_codes[number]);
+                      model->info.name, code);
 }
 
-static steno_status read_languages(steno_settings *settings, const steno_model_info *model, const char *list,
+static steno_status read_languages(steno_settings *settings, const steno_model *model, const char *list,
                                    steno_error *error)
 {
     bool *allowed = settings->style.allowed_languages;
@@ -57,11 +66,34 @@ static steno_status read_languages(steno_settings *settings, const steno_model_i
         at += size;
     }
     int count = 0;
-    for (int place = 0; place < model->language_count; place++) {
+    for (int place = 0; place < model->info.language_count; place++) {
         allowed[place] = allowed[place] || detects_any;
         if (allowed[place])
             settings->language = count++ == 0 ? place : STENO_DETECT_LANGUAGE;
     }
+    return STENO_OK;
+}
+
+static steno_status warn_of_languages(const steno_settings *settings, const steno_model *model,
+                                      steno_timeline *timeline, steno_error *error)
+{
+    const steno_model_info *info = &model->info;
+    const steno_language_sense sense = model->network->language_sense;
+    bool is_limited = false;
+    for (int place = 0; place < info->language_count; place++)
+        is_limited = is_limited || !settings->style.allowed_languages[place];
+    if (is_limited && sense == STENO_LANGUAGE_UNTOLD)
+        STENO_TRY(steno_timeline_warn(timeline, NULL, NULL, WITHOUT_EFFECT, error,
+                                      "%s cannot be held to a language, at most to its alphabet; "
+                                      "nemotron-3.5 and Whisper can",
+                                      info->name));
+    if (is_limited && sense == STENO_LANGUAGE_TAGGED && settings->language == STENO_DETECT_LANGUAGE)
+        STENO_TRY(steno_timeline_warn(timeline, NULL, NULL, WITHOUT_EFFECT, error,
+                                      "%s takes one language or none, so a list has no effect", info->name));
+    if (settings->language_per_window && settings->language != STENO_DETECT_LANGUAGE)
+        return steno_timeline_warn(timeline, NULL, NULL, WITHOUT_EFFECT, error,
+                                   "detecting the language per window has no effect when it can only be '%s'",
+                                   info->languages[settings->language]);
     return STENO_OK;
 }
 
@@ -106,50 +138,82 @@ static steno_status read_hints(steno_settings *settings, const steno_model *mode
         "the hot words and the prompt take %zu tokens, and the model heeds only %zu of them", count, most);
 }
 
+/* For a model that takes no prompt: hot words then steer its search. */
+static steno_status read_phrases(steno_settings *settings, const steno_model *model,
+                                 const steno_stream_options *options, steno_timeline *timeline,
+                                 steno_error *error)
+{
+    if (options->hotword_count > 0) {
+        settings->style.phrases = settings->phrases =
+            steno_phrases_create(options->hotwords, options->hotword_count);
+        if (!settings->phrases)
+            return STENO_FAIL_MEMORY(error);
+    }
+    if (!options->prompt || trimmed(options->prompt, strlen(options->prompt)).size == 0)
+        return STENO_OK;
+    return steno_timeline_warn(timeline, NULL, NULL, WITHOUT_EFFECT, error,
+                               "%s takes no prompt; give its names and terms as hot words", model->info.name);
+}
+
 /* ---- The rest -------------------------------------------------------------------------------------- */
 
-static steno_status check_demands(const steno_settings *settings, const steno_model_info *model,
-                                  steno_error *error)
+static steno_status check_search(const steno_style *style, const steno_model *model, steno_error *error)
 {
-    if (settings->style.translate && !model->can_translate)
+    const steno_model_info *info = &model->info;
+    if (style->alternatives > 0 && !model->network->has_alternatives)
+        return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED,
+                          "%s gives no alternatives; use a TDT or RNNT model such as parakeet-v3",
+                          info->name);
+    if (style->alternatives > style->beam_size)
+        return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "%d alternatives need as many beams, not %d",
+                          style->alternatives, style->beam_size);
+    if (style->beam_size > 1 && info->max_beam_size == 1)
+        return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "%s has no beam search; use a beam size of 1",
+                          info->name);
+    if (style->beam_size > info->max_beam_size)
+        return STENO_FAIL(error, STENO_ERROR_ARGUMENT,
+                          "the model was loaded with room for %d beams, not %d; raise its max_beam_size",
+                          info->max_beam_size, style->beam_size);
+    return STENO_OK;
+}
+
+static steno_status check_demands(const steno_style *style, const steno_model *model, steno_error *error)
+{
+    if (style->translate && !model->info.can_translate)
         return STENO_FAIL(
             error, STENO_ERROR_UNSUPPORTED,
             "%s was not trained to translate; use a multilingual model such as whisper-large-v3",
-            model->name);
-    if (settings->style.beam_size > model->max_beam_size)
-        return STENO_FAIL(error, STENO_ERROR_ARGUMENT,
-                          "the model was loaded with room for %d beams, not %d; raise its max_beam_size",
-                          model->max_beam_size, settings->style.beam_size);
-    return STENO_OK;
+            model->info.name);
+    return check_search(style, model, error);
 }
 
 steno_status steno_settings_read(steno_settings *settings, const steno_model *model,
                                  const steno_stream_options *options, steno_timeline *timeline,
                                  steno_error *error)
 {
+    const steno_family *family = steno_model_family(model);
+    const int usual_beam_size = STENO_MAX(family->usual_beam_size, options->alternatives);
     *settings = (steno_settings){
-        .style = {.beam_size =
-                      options->beam_size ? options->beam_size : steno_model_family(model)->usual_beam_size,
+        .style = {.beam_size = options->beam_size ? options->beam_size : usual_beam_size,
+                  .alternatives = options->alternatives,
                   .translate = options->translate,
                   .fallback = options->fallback,
-                  .word_times = options->word_times,
+                  .word_times = options->word_times || family->always_times_words,
                   .as_reference = options->sequential && !options->vad},
         .language_per_window = options->language_per_window,
         .has_vad = options->vad,
         .is_sequential = options->sequential,
     };
-    STENO_TRY(check_demands(settings, &model->info, error));
-    STENO_TRY(read_languages(settings, &model->info, options->language, error));
-    if (settings->language_per_window && settings->language != STENO_DETECT_LANGUAGE)
-        STENO_TRY(
-            steno_timeline_warn(timeline, NULL, NULL, "option_without_effect", error,
-                                "detecting the language per window has no effect when it can only be '%s'",
-                                model->info.languages[settings->language]));
-    return read_hints(settings, model, options, timeline, error);
+    STENO_TRY(check_demands(&settings->style, model, error));
+    STENO_TRY(read_languages(settings, model, options->language, error));
+    STENO_TRY(warn_of_languages(settings, model, timeline, error));
+    return family->encode_hints ? read_hints(settings, model, options, timeline, error)
+                                : read_phrases(settings, model, options, timeline, error);
 }
 
 void steno_settings_free(steno_settings *settings)
 {
+    steno_phrases_free(settings->phrases);
     free(settings->hints.items);
     free(settings->opening.items);
 }

@@ -11,8 +11,9 @@ typedef struct steno_settings {
     int language; /* or STENO_DETECT_LANGUAGE */
     bool language_per_window;
     bool has_vad, is_sequential;
-    steno_tokens hints;   /* for every window */
-    steno_tokens opening; /* text that the first window follows */
+    steno_tokens hints;     /* for every window */
+    steno_tokens opening;   /* text that the first window follows */
+    steno_phrases *phrases; /* the style's */
 } steno_settings;
 
 /* Warnings go to `timeline`. Free it even after a failure. */

@@ -9,6 +9,8 @@
 #include "base/pool.h"
 #include "models/loader.h"
 #include "text/language.h"
+#include "text/phrases.h"
+#include "text/wording.h"
 
 enum { STENO_WINDOW_SAMPLES = 30 * STENO_SAMPLE_RATE, STENO_DETECT_LANGUAGE = -1 };
 
@@ -24,7 +26,8 @@ typedef struct steno_style {
     int beam_size;
     int alternatives; /* how many of the best texts to report; 0: none */
     /* Hot words for a family without `encode_hints`, or NULL. They outlive the stream's jobs. */
-    const struct steno_phrases *phrases;
+    const steno_phrases *phrases;
+    int chunk_ms; /* one of the network's, or 0 */
     bool translate, fallback, word_times;
     bool as_reference; /* do exactly as the model's reference implementation does */
     bool allowed_languages[STENO_LANGUAGE_COUNT]; /* for detection, by place in the blueprint's list */
@@ -37,6 +40,7 @@ typedef struct steno_window {
     float gain;
     int language; /* or STENO_DETECT_LANGUAGE */
     uint32_t seed;
+    bool is_retry;               /* of speech that went wrong */
     const steno_tokens *hints;   /* from `encode_hints`, or NULL */
     const steno_tokens *history; /* the `history` of the windows before, or NULL */
     double previous_word_end;    /* seconds from the window's start, so 0 or less */
@@ -137,21 +141,6 @@ typedef struct steno_family {
 } steno_family;
 
 /* ---- Native streaming ------------------------------------------------------------------------------ */
-
-typedef enum steno_token_kind {
-    STENO_TOKEN_TEXT,
-    STENO_TOKEN_SPACE,            /* alone; it belongs with whatever follows */
-    STENO_TOKEN_PUNCTUATION,      /* it closes the word before it, and often comes late */
-    STENO_TOKEN_TAG,              /* a language, or another mark that is no part of the text */
-    STENO_TOKEN_END_OF_UTTERANCE, /* a tag of models that find endpoints themselves */
-} steno_token_kind;
-
-typedef struct steno_timed_token {
-    int32_t id;
-    steno_token_kind kind;
-    int64_t start, end; /* samples, within the audio that the model has had since it last started afresh */
-    float probability;
-} steno_timed_token;
 
 /* A live stream is a job that is used again and again: `feed` it until it `is_ready`, take it through the
  * family's `admit`, `advance` and `dismiss` in the company of any other jobs, `take` its tokens, and feed on.

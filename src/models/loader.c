@@ -199,6 +199,15 @@ steno_linear_weights steno_load_stacked(steno_loader *loader, const char *first,
     return load_weights(loader, modules, &source);
 }
 
+const steno_matrix *steno_load_matrix(steno_loader *loader, const char *name)
+{
+    const steno_blueprint_tensor *entry = require(loader, name, "");
+    if (!entry)
+        return NULL;
+    const steno_matrix_source source = {{&entry->tensor}, entry->role != STENO_ROLE_MATRIX};
+    return load_weights(loader, &name, &source).matrix;
+}
+
 steno_linear_weights steno_load_linear(steno_loader *loader, const char *module)
 {
     return steno_load_stacked(loader, module, NULL, NULL);

@@ -36,6 +36,8 @@ float *steno_load_floats(steno_loader *loader, const char *name);
 /* A tensor as f32, seen as a matrix. */
 steno_view steno_load_parameter(steno_loader *loader, const char *name);
 steno_norm steno_load_norm(steno_loader *loader, const char *module);
+/* A tensor that is no module's, as weights. */
+const steno_matrix *steno_load_matrix(steno_loader *loader, const char *name);
 steno_linear_weights steno_load_linear(steno_loader *loader, const char *module);
 /* Two or three modules as one product; `third` may be NULL. */
 steno_linear_weights steno_load_stacked(steno_loader *loader, const char *first, const char *second,

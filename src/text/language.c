@@ -2,7 +2,6 @@
 
 #include "base/compiler.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 const char *const steno_language_codes[STENO_LANGUAGE_COUNT] = {
@@ -61,14 +60,27 @@ static const struct {
 };
 
 /* Not `tolower`, which depends on the host's locale. */
-static bool spells(const char *name, size_t length, const char *lower_case)
+static int fold(char letter)
 {
-    if (strlen(lower_case) != length)
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter == '_' ? '-' : letter;
+}
+
+static bool spells(const char *name, size_t length, const char *word)
+{
+    if (strlen(word) != length)
         return false;
     for (size_t i = 0; i < length; i++)
-        if ((name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i]) != lower_case[i])
+        if (fold(name[i]) != fold(word[i]))
             return false;
     return true;
+}
+
+bool steno_locale_is(const char *name, size_t length, const char *locale)
+{
+    size_t end = 0;
+    while (end < length && name[end] != '.' && name[end] != '@')
+        end++;
+    return spells(name, end, locale);
 }
 
 int steno_language_find(const char *name, size_t length)
