@@ -28,17 +28,16 @@ enum steno_vulkan_shader {
 #undef STENO_VULKAN_SHADER
 };
 
-/* A shader's specialisation constants, in the order of shaders/common.glsl, and then the shader. Words only.
- */
+/* A shader's specialisation constants, in the order of shaders/common.glsl, up to `shader`. Words only. */
 typedef struct steno_vulkan_kernel {
     uint32_t threads;
-    uint32_t lanes; /* of a subgroup; 0 if it uses none */
     uint32_t tile_rows, tile_columns, tile_depth;
     steno_vulkan_block block;
     uint32_t format; /* of the weights, or of the keys and values */
     uint32_t head_size;
     VkBool32 relative;
     uint32_t shader;
+    uint32_t lanes; /* of a subgroup; 0 if it uses none */
 } steno_vulkan_kernel;
 
 typedef union steno_vulkan_parameters {

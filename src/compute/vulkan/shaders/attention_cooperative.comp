@@ -1,24 +1,28 @@
 #version 450
-// Attention from f16 tiles. Each subgroup has its own queries, and COLUMNS keys and values are staged at a time.
+// Attention from f16 tiles. Each subgroup has its own queries, and COLUMNS keys and values are staged at a
+// time.
 //
 // The KHR extension cannot reduce a tile's rows, and going through shared memory for that is slow. Two things
-// make it rare. A row's peak may be stale as long as the weights stay under 2^SLACK, which each lane can check
-// by itself. And the values get more columns, 1 for a real key, so the product also sums the weights.
+// make it rare. A row's peak may be stale as long as the weights stay under 2^SLACK, which each lane can
+// check by itself. And the values get more columns, 1 for a real key, so the product also sums the weights.
 #include "heads.glsl"
 #include "cooperative.glsl"
 
 const float SLACK = 8.0;
 
 const uint QUERY_TILES = ROWS / DOWN / TILE_ROWS, KEY_TILES = COLUMNS / TILE_COLUMNS;
-const uint HEAD_STEPS = HEAD_SIZE / TILE_DEPTH, SUM_TILES = HEAD_SIZE / TILE_COLUMNS + 1; // the last holds totals
+const uint HEAD_STEPS = HEAD_SIZE / TILE_DEPTH,
+           SUM_TILES = HEAD_SIZE / TILE_COLUMNS + 1; // the last holds totals
 const uint PASSES = DIVIDE_UP(COLUMNS * HEAD_OCTETS, THREADS);
 
 // Shared memory holds keys, values and a desk for each subgroup; before that, the queries.
-const uint KEY_PITCH = HEAD_OCTETS + 1, VALUE_OCTETS = SUM_TILES * TILE_COLUMNS / 8, VALUE_PITCH = VALUE_OCTETS | 1;
+const uint KEY_PITCH = HEAD_OCTETS + 1, VALUE_OCTETS = SUM_TILES * TILE_COLUMNS / 8,
+           VALUE_PITCH = VALUE_OCTETS | 1;
 const uint WEIGHT_PITCH = COLUMNS / 8 + 1, FLOAT_PITCH = TILE_COLUMNS / 4 + 1;
 const uint VALUES_AT = COLUMNS * KEY_PITCH, DESKS_AT = VALUES_AT + COLUMNS * VALUE_PITCH;
 const uint DESK = TILE_ROWS * LARGER(QUERY_TILES * WEIGHT_PITCH, FLOAT_PITCH);
-shared uvec4 staged[LARGER(DESKS_AT + DOWN * DESK, ROWS * KEY_PITCH)];
+const uint QUERY_WORDS = ROWS * KEY_PITCH;
+shared uvec4 staged[LARGER(DESKS_AT + DOWN * DESK, QUERY_WORDS)];
 
 uint desk;
 uvec4 next_keys[PASSES], next_values[PASSES];
@@ -40,13 +44,15 @@ void load_queries()
         staged[row * KEY_PITCH + k] = pack_halves(load_query(gl_WorkGroupID.x * ROWS + row, k));
     }
     barrier();
-    UNROLL(i, QUERY_TILES) UNROLL(d, HEAD_STEPS)
-        coopMatLoad(query[i][d], staged, first_row_of(i) * KEY_PITCH + d * TILE_DEPTH / 8, KEY_PITCH, BY_ROWS);
+    UNROLL (i, QUERY_TILES)
+        UNROLL (d, HEAD_STEPS)
+            coopMatLoad(query[i][d], staged, first_row_of(i) * KEY_PITCH + d * TILE_DEPTH / 8, KEY_PITCH,
+                        BY_ROWS);
 }
 
 void fetch(uint first_key)
 {
-    UNROLL(pass, PASSES) {
+    UNROLL (pass, PASSES) {
         uint item = THREAD + pass * THREADS, row = key_row(first_key + item / HEAD_OCTETS);
         next_keys[pass] = keys[key_at(p.keys, row) + item % HEAD_OCTETS];
         next_values[pass] = values[key_at(p.values, row) + item % HEAD_OCTETS];
@@ -56,7 +62,7 @@ void fetch(uint first_key)
 // Keys past the end repeat the last one, so they raise no peak, and their values and their ones are zero.
 void publish(uint first_key)
 {
-    UNROLL(pass, PASSES) {
+    UNROLL (pass, PASSES) {
         uint key = (THREAD + pass * THREADS) / HEAD_OCTETS, k = (THREAD + pass * THREADS) % HEAD_OCTETS;
         uint kept = first_key + key < group.keys ? 0xFFFFFFFFu : 0, at = VALUES_AT + key * VALUE_PITCH + k;
         if (PASSES * THREADS == COLUMNS * HEAD_OCTETS || key < COLUMNS) {
@@ -77,8 +83,10 @@ sum_tile row_peaks(sum_tile tile, float least)
     if (gl_SubgroupInvocationID < TILE_ROWS) {
         uint at = desk + gl_SubgroupInvocationID * FLOAT_PITCH;
         float highest = least;
-        UNROLL(i, TILE_COLUMNS / 4) highest = max(highest, max_of(uintBitsToFloat(staged[at + i])));
-        UNROLL(i, TILE_COLUMNS / 4) staged[at + i] = uvec4(floatBitsToUint(highest));
+        UNROLL (i, TILE_COLUMNS / 4)
+            highest = max(highest, max_of(uintBitsToFloat(staged[at + i])));
+        UNROLL (i, TILE_COLUMNS / 4)
+            staged[at + i] = uvec4(floatBitsToUint(highest));
     }
     share_desk();
     coopMatLoad(tile, staged, desk, FLOAT_PITCH, BY_ROWS);
@@ -87,29 +95,39 @@ sum_tile row_peaks(sum_tile tile, float least)
 
 void score_keys()
 {
-    UNROLL(i, QUERY_TILES) UNROLL(j, KEY_TILES) score[i][j] = sum_tile(0.0);
-    UNROLL(d, HEAD_STEPS) UNROLL(j, KEY_TILES) {
-        right_tile key;
-        coopMatLoad(key, staged, j * TILE_COLUMNS * KEY_PITCH + d * TILE_DEPTH / 8, KEY_PITCH, BY_COLUMNS);
-        UNROLL(i, QUERY_TILES) score[i][j] = coopMatMulAdd(query[i][d], key, score[i][j]);
-    }
-    UNROLL(i, QUERY_TILES) UNROLL(j, KEY_TILES) score[i][j] = score[i][j] * (p.scale * LOG2_E) - peak[i];
+    UNROLL (i, QUERY_TILES)
+        UNROLL (j, KEY_TILES)
+            score[i][j] = sum_tile(0.0);
+    UNROLL (d, HEAD_STEPS)
+        UNROLL (j, KEY_TILES) {
+            right_tile key;
+            coopMatLoad(key, staged, j * TILE_COLUMNS * KEY_PITCH + d * TILE_DEPTH / 8, KEY_PITCH,
+                        BY_COLUMNS);
+            UNROLL (i, QUERY_TILES)
+                score[i][j] = coopMatMulAdd(query[i][d], key, score[i][j]);
+        }
+    UNROLL (i, QUERY_TILES)
+        UNROLL (j, KEY_TILES)
+            score[i][j] = score[i][j] * (p.scale * LOG2_E) - peak[i];
 }
 
 // Element by element, over the block's tiles.
 sum_tile highest_scores(uint i)
 {
     sum_tile highest = score[i][0];
-    UNROLL(j, KEY_TILES - 1) UNROLL(e, highest.length()) highest[e] = max(highest[e], score[i][j + 1][e]);
+    UNROLL (j, KEY_TILES - 1)
+        UNROLL (e, highest.length())
+            highest[e] = max(highest[e], score[i][j + 1][e]);
     return highest;
 }
 
 bool peaks_are_stale()
 {
     float highest = 0.0;
-    UNROLL(i, QUERY_TILES) {
+    UNROLL (i, QUERY_TILES) {
         sum_tile tile = highest_scores(i);
-        UNROLL(e, tile.length()) highest = max(highest, tile[e]);
+        UNROLL (e, tile.length())
+            highest = max(highest, tile[e]);
     }
     return subgroupAny(highest > SLACK);
 }
@@ -117,12 +135,15 @@ bool peaks_are_stale()
 // The first block sets the peaks, which start at zero; later ones can only raise them.
 void update_peaks(bool first)
 {
-    UNROLL(i, QUERY_TILES) {
+    UNROLL (i, QUERY_TILES) {
         sum_tile rise = row_peaks(highest_scores(i), first ? LOWEST : 0.0), decay = rise;
         peak[i] += rise;
-        UNROLL(j, KEY_TILES) score[i][j] -= rise;
-        UNROLL(e, decay.length()) decay[e] = weight_of(0.0, max(rise[e], 0.0));
-        UNROLL(d, SUM_TILES) sum[i][d] = sum[i][d] * decay;
+        UNROLL (j, KEY_TILES)
+            score[i][j] -= rise;
+        UNROLL (e, decay.length())
+            decay[e] = weight_of(0.0, max(rise[e], 0.0));
+        UNROLL (d, SUM_TILES)
+            sum[i][d] = sum[i][d] * decay;
     }
 }
 
@@ -130,20 +151,26 @@ void update_peaks(bool first)
 void weigh_values()
 {
     share_desk();
-    UNROLL(i, QUERY_TILES) UNROLL(j, KEY_TILES) {
-        sum_tile weight = score[i][j];
-        UNROLL(e, weight.length()) weight[e] = exp2(weight[e]);
-        coopMatStore(half_tile(weight), staged, desk + i * TILE_ROWS * WEIGHT_PITCH + j * TILE_COLUMNS / 8, WEIGHT_PITCH, BY_ROWS);
-    }
+    UNROLL (i, QUERY_TILES)
+        UNROLL (j, KEY_TILES) {
+            sum_tile weight = score[i][j];
+            UNROLL (e, weight.length())
+                weight[e] = exp2(weight[e]);
+            coopMatStore(half_tile(weight), staged,
+                         desk + i * TILE_ROWS * WEIGHT_PITCH + j * TILE_COLUMNS / 8, WEIGHT_PITCH, BY_ROWS);
+        }
     share_desk();
-    UNROLL(j, COLUMNS / TILE_DEPTH) {
+    UNROLL (j, COLUMNS / TILE_DEPTH) {
         left_tile weight[QUERY_TILES];
-        UNROLL(i, QUERY_TILES)
-            coopMatLoad(weight[i], staged, desk + i * TILE_ROWS * WEIGHT_PITCH + j * TILE_DEPTH / 8, WEIGHT_PITCH, BY_ROWS);
-        UNROLL(d, SUM_TILES) {
+        UNROLL (i, QUERY_TILES)
+            coopMatLoad(weight[i], staged, desk + i * TILE_ROWS * WEIGHT_PITCH + j * TILE_DEPTH / 8,
+                        WEIGHT_PITCH, BY_ROWS);
+        UNROLL (d, SUM_TILES) {
             right_tile value;
-            coopMatLoad(value, staged, VALUES_AT + j * TILE_DEPTH * VALUE_PITCH + d * TILE_COLUMNS / 8, VALUE_PITCH, BY_ROWS);
-            UNROLL(i, QUERY_TILES) sum[i][d] = coopMatMulAdd(weight[i], value, sum[i][d]);
+            coopMatLoad(value, staged, VALUES_AT + j * TILE_DEPTH * VALUE_PITCH + d * TILE_COLUMNS / 8,
+                        VALUE_PITCH, BY_ROWS);
+            UNROLL (i, QUERY_TILES)
+                sum[i][d] = coopMatMulAdd(weight[i], value, sum[i][d]);
         }
     }
 }
@@ -158,7 +185,8 @@ void write_tile(uint i, uint d, sum_tile tile)
     uint at = desk + row * FLOAT_PITCH + 2 * k;
     row += gl_WorkGroupID.x * ROWS + first_row_of(i);
     if (row < group.rows)
-        STORE(p.target, target, head_at(p.target, row) + d * TILE_OCTETS + k, unpack_floats(staged[at], staged[at + 1]))
+        STORE(p.target, target, head_at(p.target, row) + d * TILE_OCTETS + k,
+              unpack_floats(staged[at], staged[at + 1]))
 }
 
 void main()
@@ -168,11 +196,12 @@ void main()
     desk = DESKS_AT + gl_SubgroupID * DESK;
     fetch(0);
     load_queries();
-    UNROLL(i, QUERY_TILES) {
+    UNROLL (i, QUERY_TILES) {
         peak[i] = sum_tile(0.0);
-        UNROLL(d, SUM_TILES) sum[i][d] = sum_tile(0.0);
+        UNROLL (d, SUM_TILES)
+            sum[i][d] = sum_tile(0.0);
     }
-    [[dont_unroll]] for (uint first_key = 0; first_key < group.keys; first_key += COLUMNS) {
+    ROLLED (uint first_key = 0; first_key < group.keys; first_key += COLUMNS) {
         barrier();
         publish(first_key);
         barrier();
@@ -183,8 +212,10 @@ void main()
         weigh_values();
     }
     // One copy of the ending serves a row of tiles, which pass through the first.
-    UNROLL(i, QUERY_TILES) [[dont_unroll]] for (uint d = 0; d < SUM_TILES - 1; d++) {
-        write_tile(i, d, sum[i][0] / sum[i][SUM_TILES - 1]);
-        UNROLL(j, SUM_TILES - 2) sum[i][j] = sum[i][j + 1];
-    }
+    UNROLL (i, QUERY_TILES)
+        ROLLED (uint d = 0; d < SUM_TILES - 1; d++) {
+            write_tile(i, d, sum[i][0] / sum[i][SUM_TILES - 1]);
+            UNROLL (j, SUM_TILES - 2)
+                sum[i][j] = sum[i][j + 1];
+        }
 }

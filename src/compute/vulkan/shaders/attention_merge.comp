@@ -15,7 +15,7 @@ void main()
     vec2 peak_and_total[MAX_KEY_SPLITS];
     octet part[MAX_KEY_SPLITS];
     float peak = LOWEST;
-    UNROLL(i, MAX_KEY_SPLITS) {
+    UNROLL (i, MAX_KEY_SPLITS) {
         uint at = part_at(gl_WorkGroupID.z * splits + min(i, used - 1), row);
         peak_and_total[i] = parts[at + PART_WORDS - 1].xy;
         part[i] = octet(parts[at + 2 * k], parts[at + 2 * k + 1]);
@@ -23,7 +23,7 @@ void main()
     }
     octet sum = octet(0.0);
     float total = 0.0;
-    UNROLL(i, MAX_KEY_SPLITS) {
+    UNROLL (i, MAX_KEY_SPLITS) {
         float weight = i < used ? weight_of(peak_and_total[i].x, peak) : 0.0;
         sum = add_scaled(sum, part[i], weight);
         total += weight * peak_and_total[i].y;

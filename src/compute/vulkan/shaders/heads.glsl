@@ -29,7 +29,10 @@ bool take_group(uint index)
 }
 
 uint head() { return p.first_head + gl_WorkGroupID.y; }
-uint head_at(shader_view view, uint row) { return row_at(view, group.first_row + row) + head() * HEAD_OCTETS; }
+uint head_at(shader_view view, uint row)
+{
+    return row_at(view, group.first_row + row) + head() * HEAD_OCTETS;
+}
 
 // Rows and keys past the group's end read its last one again, so everything that is read is finite.
 octet load_query(uint row, uint k)
@@ -51,12 +54,16 @@ struct packed_octet {
     uvec4 low, high;
 };
 
-#define FETCH(words, at) \
-    (FORMAT == WEIGHTS_F16 ? packed_octet(words[at], uvec4(0)) : packed_octet(words[2 * (at)], words[2 * (at) + 1]))
+#define FETCH(words, at)                                                                                     \
+    (FORMAT == WEIGHTS_F16 ? packed_octet(words[at], uvec4(0))                                               \
+                           : packed_octet(words[2 * (at)], words[2 * (at) + 1]))
 
 packed_octet fetch_key(uint row, uint k) { return FETCH(keys, key_at(p.keys, row) + k); }
 packed_octet fetch_value(uint row, uint k) { return FETCH(values, key_at(p.values, row) + k); }
-octet unpack(packed_octet x) { return FORMAT == WEIGHTS_F16 ? unpack_halves(x.low) : unpack_floats(x.low, x.high); }
+octet unpack(packed_octet x)
+{
+    return FORMAT == WEIGHTS_F16 ? unpack_halves(x.low) : unpack_floats(x.low, x.high);
+}
 
 // Softmax works in powers of two.
 float weight_of(float score, float peak) { return exp2(max(score - peak, -120.0)); }

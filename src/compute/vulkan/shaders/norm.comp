@@ -14,12 +14,14 @@ float mean_over_row(float value, uint turn)
     barrier();
     if (THREAD < THREADS / 16) {
         vec4 sum = vec4(0.0);
-        UNROLL(i, 16) sum[i % 4] += single[turn][THREAD + i * (THREADS / 16)];
+        UNROLL (i, 16)
+            sum[i % 4] += single[turn][THREAD + i * (THREADS / 16)];
         partial[turn][THREAD] = sum;
     }
     barrier();
     vec4 sum = vec4(0.0);
-    UNROLL(i, THREADS / 16) sum += partial[turn][i];
+    UNROLL (i, THREADS / 16)
+        sum += partial[turn][i];
     return sum_of(sum) / float(8 * p.inputs);
 }
 
@@ -30,7 +32,7 @@ void main()
         return;
     uint at = source_row_at(row);
     octet x[HELD], gain[HELD], shift[HELD];
-    UNROLL(i, HELD) {
+    UNROLL (i, HELD) {
         uint k = min(THREAD + i * THREADS, p.inputs - 1);
         x[i] = LOAD_FLOATS(source, at + k);
         gain[i] = p.has_bias != 0 ? LOAD_FLOATS(weights, k) : octet(0.0);
@@ -39,18 +41,21 @@ void main()
 
     if (p.has_bias != 0) {
         float sum = 0.0, squares = 0.0;
-        UNROLL(i, HELD) if (THREAD + i * THREADS < p.inputs) sum += sum_of(x[i][0] + x[i][1]);
+        UNROLL (i, HELD)
+            if (THREAD + i * THREADS < p.inputs)
+                sum += sum_of(x[i][0] + x[i][1]);
         float mean = mean_over_row(sum, 0);
-        UNROLL(i, HELD) {
+        UNROLL (i, HELD) {
             x[i] -= mean;
             if (THREAD + i * THREADS < p.inputs)
                 squares = add_dot(squares, x[i], x[i]);
         }
         float factor = inversesqrt(mean_over_row(squares, 1) + 1e-5);
-        UNROLL(i, HELD) x[i] = add_scaled(shift[i], matrixCompMult(x[i], gain[i]), factor);
+        UNROLL (i, HELD)
+            x[i] = add_scaled(shift[i], matrixCompMult(x[i], gain[i]), factor);
     }
 
-    UNROLL(i, HELD) {
+    UNROLL (i, HELD) {
         uint k = THREAD + i * THREADS;
         if (k < p.inputs)
             STORE(p.target, target, row_at(p.target, row) + k, x[i])

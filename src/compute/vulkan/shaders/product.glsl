@@ -1,4 +1,5 @@
-// How every product reads its weights and finishes its sums. `column` counts from the bound part's first output.
+// How every product reads its weights and finishes its sums. `column` counts from the bound part's first
+// output.
 #include "rows.glsl"
 
 BUFFER(BIND_OUT, writeonly, float, target_floats);
@@ -44,7 +45,8 @@ const uint GELU = 1, RELU = 2, SILU = 3;
 vec4 gelu(vec4 x)
 {
     vec4 t = 1.0 / (1.0 + 0.231641888 * abs(x));
-    vec4 series = t * (0.127414796 + t * (-0.142248368 + t * (0.710706871 + t * (-0.726576014 + t * 0.530702715))));
+    vec4 series =
+        t * (0.127414796 + t * (-0.142248368 + t * (0.710706871 + t * (-0.726576014 + t * 0.530702715))));
     return max(x, 0.0) - abs(x) * series * exp2(max(-0.5 * LOG2_E * x * x, -120.0));
 }
 
@@ -60,7 +62,8 @@ vec4 activate(vec4 x)
 // The loads are apart from `finish` so that a kernel can start them early.
 octet load_bias(uint column)
 {
-    return p.has_bias != 0 && column < p.outputs ? LOAD_FLOATS(bias, (p.first_output + column) / 8) : octet(0.0);
+    return p.has_bias != 0 && column < p.outputs ? LOAD_FLOATS(bias, (p.first_output + column) / 8)
+                                                 : octet(0.0);
 }
 
 octet load_residual(uint row, uint column)
@@ -77,7 +80,8 @@ void finish(uint row, uint column, octet sum, octet residual_value)
     octet value = add_scaled(residual_value, octet(activate(sum[0]), activate(sum[1])), p.scale);
     uint first = p.first_output + column;
     if (first >= p.target_columns) {
-        STORE(p.cache, cache, INDEXED_ROW_AT(p.cache, cache_index, row) + (first - p.target_columns) / 8, value)
+        STORE(p.cache, cache, INDEXED_ROW_AT(p.cache, cache_index, row) + (first - p.target_columns) / 8,
+              value)
         return;
     }
     uint at = INDEXED_ROW_AT(p.target, target_index, row) + first / 8;
@@ -85,5 +89,7 @@ void finish(uint row, uint column, octet sum, octet residual_value)
         STORE(p.target, target, at, value)
         return;
     }
-    UNROLL(i, 7) if (first + i < p.target_columns) target_floats[8 * at + i] = value[i / 4][i % 4];
+    UNROLL (i, 7)
+        if (first + i < p.target_columns)
+            target_floats[8 * at + i] = value[i / 4][i % 4];
 }

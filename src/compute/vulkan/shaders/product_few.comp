@@ -16,25 +16,30 @@ void main()
     uint share = THREAD % SHARES, side = THREAD / SHARES;
     uint source_at[FEW_ROWS];
     vec4 sums[FEW_ROWS];
-    UNROLL(i, FEW_ROWS) {
+    UNROLL (i, FEW_ROWS) {
         source_at[i] = source_row_at(first_row + min(i, rows - 1));
         sums[i] = vec4(0.0);
     }
 
     for (uint k = share; k < p.inputs; k += SHARES) {
         octet w[4];
-        UNROLL(j, 4) w[j] = load_weights(weight_row_at(column + 4 * side + j), k);
-        UNROLL(i, FEW_ROWS) if (i < rows) {
-            octet x = LOAD(p.source, source, source_at[i] + k);
-            UNROLL(j, 4) sums[i][j] = add_dot(sums[i][j], x, w[j]);
-        }
+        UNROLL (j, 4)
+            w[j] = load_weights(weight_row_at(column + 4 * side + j), k);
+        UNROLL (i, FEW_ROWS)
+            if (i < rows) {
+                octet x = LOAD(p.source, source, source_at[i] + k);
+                UNROLL (j, 4)
+                    sums[i][j] = add_dot(sums[i][j], x, w[j]);
+            }
     }
 
-    UNROLL(i, FEW_ROWS) partial[i][side][share] = sums[i];
+    UNROLL (i, FEW_ROWS)
+        partial[i][side][share] = sums[i];
     barrier();
     if (THREAD >= rows)
         return;
     octet sum = load_bias(column), residual_value = load_residual(first_row + THREAD, column);
-    UNROLL(i, SHARES) sum += octet(partial[THREAD][0][i], partial[THREAD][1][i]);
+    for (uint i = 0; i < SHARES; i++)
+        sum += octet(partial[THREAD][0][i], partial[THREAD][1][i]);
     finish(first_row + THREAD, column, sum, residual_value);
 }

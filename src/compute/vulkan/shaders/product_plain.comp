@@ -17,15 +17,17 @@ octet next_source[FETCHED_ROWS], next_weights;
 void fetch(uint first_octet)
 {
     uint k = first_octet + THREAD % 2;
-    UNROLL(i, FETCHED_ROWS) next_source[i] = k < p.inputs ? LOAD(p.source, source, source_at[i] + k) : octet(0.0);
+    UNROLL (i, FETCHED_ROWS)
+        next_source[i] = k < p.inputs ? LOAD(p.source, source, source_at[i] + k) : octet(0.0);
     next_weights = k < p.inputs ? load_weights(weights_at, k) : octet(0.0);
 }
 
 void publish()
 {
-    UNROLL(part, 2) {
+    UNROLL (part, 2) {
         uint plane = THREAD % 2 * 2 + part;
-        UNROLL(i, FETCHED_ROWS) staged_source[plane][THREAD / 2 + 64 * i] = next_source[i][part];
+        UNROLL (i, FETCHED_ROWS)
+            staged_source[plane][THREAD / 2 + 64 * i] = next_source[i][part];
         staged_weights[plane][weight_slot(THREAD / 2)] = next_weights[part];
     }
 }
@@ -36,24 +38,28 @@ void main()
     uint first_column = gl_WorkGroupID.x * PLAIN_BLOCK_COLUMNS;
     if (first_row >= end_row)
         return;
-    UNROLL(i, FETCHED_ROWS) source_at[i] = source_row_at(min(first_row + THREAD / 2 + 64 * i, end_row - 1));
+    UNROLL (i, FETCHED_ROWS)
+        source_at[i] = source_row_at(min(first_row + THREAD / 2 + 64 * i, end_row - 1));
     weights_at = weight_row_at(first_column + THREAD / 2);
 
     uint own_row = THREAD / 8, own_column = THREAD % 8 * 8;
     octet sums[OWN_ROWS];
-    UNROLL(i, OWN_ROWS) sums[i] = octet(0.0);
+    UNROLL (i, OWN_ROWS)
+        sums[i] = octet(0.0);
     fetch(0);
-    [[dont_unroll]] for (uint k = 0; k < p.inputs; k += 2) {
+    ROLLED (uint k = 0; k < p.inputs; k += 2) {
         barrier();
         publish();
         barrier();
         fetch(k + 2);
-        UNROLL(plane, 4) {
+        UNROLL (plane, 4) {
             vec4 w[8];
-            UNROLL(j, 8) w[j] = staged_weights[plane][weight_slot(own_column + j)];
-            UNROLL(i, OWN_ROWS) {
+            UNROLL (j, 8)
+                w[j] = staged_weights[plane][weight_slot(own_column + j)];
+            UNROLL (i, OWN_ROWS) {
                 vec4 x = staged_source[plane][own_row + 16 * i];
-                UNROLL(j, 8) sums[i][j / 4][j % 4] = add_dot(sums[i][j / 4][j % 4], x, w[j]);
+                UNROLL (j, 8)
+                    sums[i][j / 4][j % 4] = add_dot(sums[i][j / 4][j % 4], x, w[j]);
             }
         }
     }
@@ -61,8 +67,10 @@ void main()
     uint column = first_column + own_column;
     octet shift = load_bias(column);
     // One copy of the long ending serves all rows, which pass through `sums[0]`.
-    for (uint row = first_row + own_row; row < min(first_row + ROWS, end_row) && column < p.outputs; row += 16) {
+    for (uint row = first_row + own_row; row < min(first_row + ROWS, end_row) && column < p.outputs;
+         row += 16) {
         finish(row, column, sums[0] + shift, load_residual(row, column));
-        UNROLL(i, OWN_ROWS - 1) sums[i] = sums[i + 1];
+        UNROLL (i, OWN_ROWS - 1)
+            sums[i] = sums[i + 1];
     }
 }

@@ -10,10 +10,12 @@ void main()
     if (!take_group(gl_WorkGroupID.z) || own_key >= group.keys)
         return;
     octet key[HEAD_OCTETS];
-    UNROLL(k, HEAD_OCTETS) key[k] = unpack(fetch_key(key_row(own_key), k));
+    UNROLL (k, HEAD_OCTETS)
+        key[k] = unpack(fetch_key(key_row(own_key), k));
     for (uint row = 0; row < group.rows; row++) {
         float score = 0.0;
-        UNROLL(k, HEAD_OCTETS) score = add_dot(score, key[k], load_query(row, k));
+        UNROLL (k, HEAD_OCTETS)
+            score = add_dot(score, key[k], load_query(row, k));
         scores[8 * row_at(p.target, group.first_row + row) + own_key] = score * p.scale;
     }
 }

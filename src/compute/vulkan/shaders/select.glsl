@@ -1,5 +1,6 @@
-// Choosing tokens takes two kernels: select_scan.comp sums up each span of a row's ids, and select_merge.comp joins
-// the spans. None of them straddles `mass_first`, so that rule bans whole spans, and can wait for the second.
+// Choosing tokens takes two kernels: select_scan.comp sums up each span of a row's ids, and select_merge.comp
+// joins the spans. None of them straddles `mass_first`, so that rule bans whole spans, and can wait for the
+// second.
 #include "common.glsl"
 
 const uint MAX_CANDIDATES = 33, NOBODY = 0xFFFFFFFF;
@@ -44,19 +45,19 @@ uint spans_below(select_rule rule) { return DIVIDE_UP(min(rule.mass_first, p.ids
 float share_of(float logit, float peak) { return logit > LOWEST ? exp(max(logit - peak, -87.0)) : 0.0; }
 
 // Makes `value`, a vec2, the same in all threads: what `join` gives for all of theirs.
-#define JOIN_ALL(value, join)                                                                                  \
-    {                                                                                                          \
-        by_thread[THREAD] = value;                                                                             \
-        barrier();                                                                                             \
-        if (THREAD < THREADS / 16) {                                                                           \
-            for (uint i = 1; i < 16; i++)                                                                      \
-                value = join(value, by_thread[THREAD + i * (THREADS / 16)]);                                   \
-            by_team[THREAD] = value;                                                                           \
-        }                                                                                                      \
-        barrier();                                                                                             \
-        value = by_team[0];                                                                                    \
-        for (uint i = 1; i < THREADS / 16; i++)                                                                \
-            value = join(value, by_team[i]);                                                                   \
+#define JOIN_ALL(value, join)                                                                                \
+    {                                                                                                        \
+        by_thread[THREAD] = value;                                                                           \
+        barrier();                                                                                           \
+        if (THREAD < THREADS / 16) {                                                                         \
+            for (uint i = 1; i < 16; i++)                                                                    \
+                value = join(value, by_thread[THREAD + i * (THREADS / 16)]);                                 \
+            by_team[THREAD] = value;                                                                         \
+        }                                                                                                    \
+        barrier();                                                                                           \
+        value = by_team[0];                                                                                  \
+        for (uint i = 1; i < THREADS / 16; i++)                                                              \
+            value = join(value, by_team[i]);                                                                 \
     }
 
 vec2 add_masses(vec2 a, vec2 b)

@@ -39,11 +39,12 @@ void main()
     vec2 allowed = add_masses(vec2(lower.peak, lower.total), vec2(upper.peak, upper.total));
 
     uint count = 0, taken = 0;
-    [[dont_unroll]] for (uint place = 0; place < (broken ? 0 : wanted(rule)); place++) {
+    ROLLED (uint place = 0; place < (broken ? 0 : wanted(rule)); place++) {
         contender best = offers ? summaries[at].best[taken] : contender(LOWEST, 0, LOWEST);
         uint winner = winner_of_all(best);
         if (best.id == winner && best.merit > LOWEST) {
-            selections[own_row()].candidates[place] = candidate(winner, best.logit - allowed.x - log(allowed.y));
+            selections[own_row()].candidates[place] =
+                candidate(winner, best.logit - allowed.x - log(allowed.y));
             taken++;
         }
         count += winner != NOBODY ? 1 : 0;

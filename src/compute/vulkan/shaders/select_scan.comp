@@ -25,28 +25,34 @@ uint own_id(uint i) { return first_id + THREAD + i * THREADS; }
 mass own_mass()
 {
     mass own = mass(LOWEST, 0.0);
-    UNROLL(i, OWN) own.peak = max(own.peak, logit[i]);
-    UNROLL(i, OWN) own.total += share_of(logit[i], own.peak);
+    UNROLL (i, OWN)
+        own.peak = max(own.peak, logit[i]);
+    UNROLL (i, OWN)
+        own.total += share_of(logit[i], own.peak);
     return own;
 }
 
 void apply_boosts()
 {
-    UNROLL(i, OWN) boosted[THREAD + i * THREADS] = logit[i];
+    UNROLL (i, OWN)
+        boosted[THREAD + i * THREADS] = logit[i];
     barrier();
     for (uint i = THREAD; i < rule.boost_count; i += THREADS) {
         boost entry = boosts[rule.first_boost + i];
         if (entry.id >= first_id && entry.id < end_id)
-            boosted[entry.id - first_id] = entry.amount > LOWEST ? boosted[entry.id - first_id] + entry.amount : LOWEST;
+            boosted[entry.id - first_id] =
+                entry.amount > LOWEST ? boosted[entry.id - first_id] + entry.amount : LOWEST;
     }
     barrier();
-    UNROLL(i, OWN) logit[i] = boosted[THREAD + i * THREADS];
+    UNROLL (i, OWN)
+        logit[i] = boosted[THREAD + i * THREADS];
 }
 
 bool is_banned(uint id)
 {
     bool banned = rule.use_mask != 0 && (mask[min(id, p.ids - 1) / 32] >> id % 32 & 1) != 0;
-    UNROLL(i, 4) banned = banned || (int(id) >= rule.bans[2 * i] && int(id) < rule.bans[2 * i + 1]);
+    UNROLL (i, 4)
+        banned = banned || (int(id) >= rule.bans[2 * i] && int(id) < rule.bans[2 * i + 1]);
     return banned;
 }
 
@@ -57,7 +63,8 @@ uint hash(uint value) // steno_hash
     return value ^ (value >> 16);
 }
 
-// Draws are won by numbers close to 1, where a GPU's logarithm is right only to 2^-21; a series stands in there.
+// Draws are won by numbers close to 1, where a GPU's logarithm is right only to 2^-21; a series stands in
+// there.
 float gumbel_noise(uint id)
 {
     float unit = (float(hash(hash(rule.seed) + id * 0x9E3779B9u) >> 9) + 0.5) / 8388608.0, gap = 1.0 - unit;
@@ -68,7 +75,7 @@ float gumbel_noise(uint id)
 contender own_best()
 {
     contender best = contender(LOWEST, 0, LOWEST);
-    UNROLL(i, OWN) {
+    UNROLL (i, OWN) {
         float merit = logit[i];
         if (rule.temperature > 0.0 && merit > LOWEST)
             merit = merit / rule.temperature + gumbel_noise(own_id(i));
@@ -91,13 +98,18 @@ void main()
     if (THREAD == 0)
         broken = 0;
     barrier();
-    UNROLL(i, OWN) logit[i] = own_id(i) < end_id ? logit_of(own_id(i)) : LOWEST;
-    UNROLL(i, OWN) if ((floatBitsToUint(logit[i]) & 0x7F800000) == 0x7F800000) atomicOr(broken, 1);
+    UNROLL (i, OWN)
+        logit[i] = own_id(i) < end_id ? logit_of(own_id(i)) : LOWEST;
+    UNROLL (i, OWN)
+        if ((floatBitsToUint(logit[i]) & 0x7F800000) == 0x7F800000)
+            atomicOr(broken, 1);
     mass raw = mass_of_all(own_mass());
 
     if (rule.boost_count > 0)
         apply_boosts();
-    UNROLL(i, OWN) if (is_banned(own_id(i))) logit[i] = LOWEST;
+    UNROLL (i, OWN)
+        if (is_banned(own_id(i)))
+            logit[i] = LOWEST;
     mass allowed = mass_of_all(own_mass());
     if (THREAD == 0) {
         summaries[at].raw = raw;
@@ -105,11 +117,13 @@ void main()
         summaries[at].broken = broken;
     }
 
-    [[dont_unroll]] for (uint place = 0; place < wanted(rule); place++) {
+    ROLLED (uint place = 0; place < wanted(rule); place++) {
         contender best = own_best();
         uint winner = winner_of_all(best);
         if (winner == NOBODY ? THREAD == 0 : best.id == winner && best.merit > LOWEST)
             summaries[at].best[place] = best;
-        UNROLL(i, OWN) if (own_id(i) == winner) logit[i] = LOWEST;
+        UNROLL (i, OWN)
+            if (own_id(i) == winner)
+                logit[i] = LOWEST;
     }
 }
