@@ -50,6 +50,12 @@ def write_recording(path: Path, clips: Iterable[tuple[bytes, str]]) -> Recording
         return Recording(path, file.getnframes() / SAMPLE_RATE, " ".join(texts))
 
 
+def write_opening(path: Path, recording: Recording, seconds: float) -> Recording:
+    """The first seconds of a recording, with no reference."""
+    with wave.open(str(recording.path)) as file:
+        return write_recording(path, [(file.readframes(round(seconds * SAMPLE_RATE)), "")])
+
+
 def prepare(folder: Path, scratch: Path, minutes: float, *, joined: bool) -> list[Recording]:
     clips = read_clips(folder, minutes)
     groups = [clips] if joined else ([clip] for clip in clips)

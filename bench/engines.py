@@ -11,6 +11,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+BUILD = Path(__file__).resolve().parents[1] / "build"
+STENO = BUILD / "release/bin/steno"
+ROW_MS = 80  # one row of a FastConformer encoder
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -22,14 +26,28 @@ class Settings:
 
 
 @dataclass(frozen=True)
+class Feed:
+    """How one recording's samples are written to standard input."""
+
+    chunk_ms: int
+    paced: bool  # as a microphone gives them, not as fast as they are taken
+
+
+@dataclass(frozen=True)
 class Engine:
     name: str
-    command: list[str]  # the recordings follow it
+    command: list[str]  # the recordings follow it, unless it has a feed
     read_texts: Callable[[str, list[Path]], list[str]]  # from its standard output and the recordings' paths
+    feed: Feed | None = None
 
 
 def read_json_lines(output: str, _paths: list[Path]) -> list[str]:
     return [json.loads(line)["text"] for line in output.split("\n") if line]
+
+
+def read_plain_text(output: str, _paths: list[Path]) -> list[str]:
+    """parakeet.cpp prints a stream's text twice: as it comes, and then whole."""
+    return [" ".join(output.rpartition("[stream:final]")[2].split())]
 
 
 def take_text_files(_output: str, paths: list[Path]) -> list[str]:
@@ -51,6 +69,34 @@ def whisper_cpp(program: Path, model: Path, flags: str, settings: Settings) -> E
     command = [str(program), "-m", str(model), "--no-gpu", "--no-prints", "--output-txt"]
     command += ["-t", str(settings.threads), "-bs", str(settings.beam_size), "-l", settings.language]
     return Engine(f"whisper.cpp {model.stem} {flags}".strip(), command + shlex.split(flags), take_text_files)
+
+
+def steno_live(program: Path, model: Path, feed: Feed, settings: Settings) -> Engine:
+    command = [str(program), "live", "-", "-m", str(model), "--device", "cpu", "-q"]
+    command += ["-t", str(settings.threads), "-l", settings.language, "--chunk-ms", str(feed.chunk_ms)]
+    return Engine("steno paced" if feed.paced else "steno catching up", command, read_plain_text, feed)
+
+
+def whisper_cpp_parakeet(program: Path, model: Path, settings: Settings) -> Engine:
+    command = [str(program), "-m", str(model), "--no-gpu", "--no-prints", "-t", str(settings.threads)]
+    return Engine("whisper.cpp", command, read_plain_text)
+
+
+def parakeet_cpp(program: Path, model: Path, settings: Settings, *, streaming: bool = False) -> Engine:
+    """It streams only in the model's default chunks."""
+    command = ["env", "PARAKEET_DEVICE=cpu", str(program), "transcribe", "--model", str(model)]
+    command += ["--threads", str(settings.threads), "--lang", settings.language]
+    command += ["--stream"] if streaming else []
+    return Engine("parakeet.cpp", [*command, "--input"], read_plain_text)
+
+
+def nemo_speech(program: Path, model: Path, settings: Settings, *, chunk_ms: int | None = None) -> Engine:
+    """It always asks for four threads, so OpenMP is told the limit."""
+    command = ["env", f"OMP_THREAD_LIMIT={settings.threads}", str(program), "transcribe", "-m", str(model)]
+    command += ["--device", "cpu", "--quiet", "--no-warmup", "-l", settings.language]
+    if chunk_ms:
+        command += ["--stream", f"--asr.streaming.rnnt_right_context={chunk_ms // ROW_MS - 1}"]
+    return Engine("NeMo-Speech.cpp", command, read_plain_text)
 
 
 def faster_whisper(model: Path, mode: str, settings: Settings) -> Engine:
