@@ -144,7 +144,8 @@ steno_status hub_remove(const char *model, uint64_t *freed_bytes, steno_error *e
     steno_status status = hub_cache_locate(&cache, &arena, error);
     if (status == STENO_OK && source)
         status = hub_cache_list(&held, &cache, error);
-    const bool is_short_name = hub_find_short_name(model) && strcmp(model, source) != 0;
+    const hub_short_name *known = hub_find_short_name(model);
+    const bool is_short_name = known && strcmp(model, known->name) == 0;
     bool found = false;
     for (size_t i = 0; status == STENO_OK && i < held.count; i++) {
         if (is_short_name ? strcmp(held.items[i], source) != 0 : !is_within(held.items[i], source))

@@ -34,8 +34,8 @@ typedef struct hub_options {
 steno_status hub_resolve(char **path, const char *model, const hub_options *options, steno_error *error);
 
 /* Deletes a model, and any unfinished download of it, from the cache; `owner/repo` includes the files of that
- * repository that were pulled one by one. `model` is never taken for a local path. It is an error if there
- * was nothing to delete, or if another process is downloading it. */
+ * repository that were pulled one by one, and a short name does not. `model` is never taken for a local path.
+ * It is an error if there was nothing to delete, or if another process is downloading it. */
 steno_status hub_remove(const char *model, uint64_t *freed_bytes, steno_error *error);
 
 typedef enum hub_state {
