@@ -13,7 +13,8 @@
  *     steno_transcript_free(transcript);
  *     steno_model_close(model);
  *
- * Audio of any length goes through a stream: write samples, and read events until the end.
+ * Audio of any length goes through a stream: write samples, and read events until the end. With `live` set, a
+ * stream gives text while it is being spoken.
  *
  * Conventions
  * - Strings, paths included, are UTF-8. Times are seconds on the input's clock.
@@ -132,6 +133,9 @@ typedef struct steno_model_options {
     /* Polled during the load, on the loading thread; returning true ends it with STENO_ERROR_CANCELLED. */
     bool (*is_cancelled)(void *user);
     void *cancel_user;
+    /* A model that streams natively sets memory aside for this many open live streams; 0 (default): the
+     * family's usual number. */
+    int max_live_streams;
 } steno_model_options;
 
 typedef struct steno_model_info {
@@ -145,6 +149,10 @@ typedef struct steno_model_info {
     int max_beam_size;
     int batch_size; /* windows that are decoded together; so many short files keep the model busy */
     bool can_translate;
+    /* The values of `chunk_ms` with which it streams natively, its own choice first; none if it cannot. */
+    const int *chunks_ms;
+    int chunk_count;
+    int max_live_streams; /* open at once; 0: no limit */
 } steno_model_info;
 
 STENO_API void steno_model_options_init(steno_model_options *options, size_t size);
@@ -228,15 +236,37 @@ typedef struct steno_stream_options {
     /* Report up to this many of the best texts; 0 (default): none. Each window is then one segment. It needs
      * a TDT or RNNT model, and at least as many beams, which a `beam_size` of 0 gives. */
     int alternatives;
+    /* Report speech while it goes on, an utterance at a time, and before the model's other work. */
+    bool live;
+    /* Live: one of the model's `chunks_ms`; if it has none, the audio between two partials, 80 to 30,000.
+     * 0 (default): the model's own choice, or 500. */
+    int chunk_ms;
+    /* Live: the silence that ends an utterance, up to 60,000; default 800. With 0 only a flush ends one. */
+    int endpoint_ms;
 } steno_stream_options;
 
+/* An utterance of a live stream is a SPEECH_START, any number of PARTIAL, DELTA and SEGMENT, and an ENDPOINT.
+ * Its deltas joined are its segments joined. Only partials and progress depend on how the audio was split, or
+ * on how fast it came. */
 typedef enum steno_event_type {
-    STENO_EVENT_SEGMENT = 0,
+    STENO_EVENT_SEGMENT = 0, /* final text, with its times */
     STENO_EVENT_PROGRESS = 1,
     STENO_EVENT_WARNING = 2,
-    STENO_EVENT_ENDPOINT = 3, /* everything written before a flush has been reported */
+    STENO_EVENT_ENDPOINT = 3, /* an utterance is over, and all of it has been reported */
     STENO_EVENT_END = 4,      /* the last event of a finished stream; it repeats if asked for again */
+    STENO_EVENT_SPEECH_START = 5,
+    /* All that has been said since the last segment, as it now seems. It replaces the last partial; a segment
+     * or an endpoint takes it away. */
+    STENO_EVENT_PARTIAL = 6,
+    STENO_EVENT_DELTA = 7, /* text that will never change, to be appended to the deltas before */
 } steno_event_type;
+
+typedef enum steno_endpoint_cause {
+    STENO_ENDPOINT_NONE = 0,
+    STENO_ENDPOINT_PAUSE = 1,
+    STENO_ENDPOINT_LENGTH = 2, /* the utterance had gone on for too long */
+    STENO_ENDPOINT_FLUSH = 3,  /* one for each flush, even of silence; or the stream was finished in speech */
+} steno_endpoint_cause;
 
 /* Skip types that you do not know. */
 typedef struct steno_event {
@@ -244,6 +274,9 @@ typedef struct steno_event {
     const steno_segment *segment;   /* STENO_EVENT_SEGMENT, else NULL */
     const steno_warning *warning;   /* STENO_EVENT_WARNING, else NULL */
     const steno_progress *progress; /* always */
+    const char *text;               /* STENO_EVENT_PARTIAL and _DELTA, spaced as a segment's is; else NULL */
+    double time; /* where speech starts, an utterance ends, or the audio has been heard up to */
+    steno_endpoint_cause cause; /* STENO_EVENT_ENDPOINT */
 } steno_event;
 
 /* A stable lower-case name, such as "segment". */

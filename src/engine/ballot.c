@@ -16,13 +16,16 @@ void steno_ballot_vote(steno_ballot *ballot, const float *probabilities, steno_s
         ballot->deadline = window.start + LONGEST_BALLOT;
 }
 
+bool steno_ballot_is_sure(const steno_ballot *ballot)
+{
+    return ballot->weight >= ENOUGH_SECONDS &&
+           ballot->votes[steno_ballot_winner(ballot)] >= SURE_SHARE * ballot->weight;
+}
+
 bool steno_ballot_is_decided(const steno_ballot *ballot, int64_t position)
 {
-    if (ballot->voters == 0)
-        return false;
-    const bool is_sure = ballot->weight >= ENOUGH_SECONDS &&
-                         ballot->votes[steno_ballot_winner(ballot)] >= SURE_SHARE * ballot->weight;
-    return is_sure || ballot->voters == STENO_MOST_VOTERS || position > ballot->deadline;
+    return ballot->voters > 0 && (steno_ballot_is_sure(ballot) || ballot->voters == STENO_MOST_VOTERS ||
+                                  position > ballot->deadline);
 }
 
 int steno_ballot_winner(const steno_ballot *ballot)

@@ -17,6 +17,8 @@ typedef struct steno_ballot {
 } steno_ballot;
 
 void steno_ballot_vote(steno_ballot *ballot, const float *probabilities, steno_span window, int64_t speech);
+/* Whether there has been enough speech, and nearly all of it in one language. */
+bool steno_ballot_is_sure(const steno_ballot *ballot);
 /* Whether to stop, if the next window can start no earlier than `position`. */
 bool steno_ballot_is_decided(const steno_ballot *ballot, int64_t position);
 int steno_ballot_winner(const steno_ballot *ballot);

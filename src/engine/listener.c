@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { CHUNKS_AT_ONCE = 16 };
+enum { CHUNKS_AT_ONCE = 16, CHUNKS_BEFORE_REST = 32 };
 
 /* Silero misses quiet speech, so it hears the recording through a gain that looks only backwards: the loudest
  * recent chunk is brought to VAD_LEVEL. That also makes its verdict the same at any recording level. */
@@ -14,10 +14,14 @@ enum { CHUNKS_AT_ONCE = 16 };
 #define OFFSET_STEP 0.05F      /* how fast the estimate of a constant offset follows */
 #define HYSTERESIS 0.15F       /* speech goes on until the probability falls this far below the threshold */
 
+/* A live stream may idle for hours on a muted input's dither (-74 dBFS). A file may be as quiet as it likes.
+ */
+#define LIVE_HUSH 4e-8F
+
 steno_status steno_listener_open(steno_listener *listener, const steno_stream_options *options,
                                  steno_error *error)
 {
-    *listener = (steno_listener){.threshold = options->vad_threshold};
+    *listener = (steno_listener){.threshold = options->vad_threshold, .hush = options->live ? LIVE_HUSH : 0};
     STENO_TRY(steno_resampler_open(&listener->resampler, options->sample_rate, error));
     return options->vad ? steno_silero_open(&listener->vad, options->vad_model, error) : STENO_OK;
 }
@@ -63,24 +67,46 @@ static steno_status mark_speech(steno_listener *listener, const float *levelled,
     return STENO_OK;
 }
 
-static steno_status add_chunks(steno_listener *listener, steno_tape *tape, size_t count, steno_error *error)
+/* After a second of hush the VAD rests. It starts afresh at the next sound, however long that takes. */
+static bool rests(steno_listener *listener, float power)
 {
-    if (!STENO_ARRAY_RESERVE(&tape->chunks, count))
+    listener->hushed = power > listener->hush ? 0 : STENO_MIN(listener->hushed + 1, CHUNKS_BEFORE_REST);
+    return listener->hushed == CHUNKS_BEFORE_REST;
+}
+
+static void forget_sound(steno_listener *listener)
+{
+    if (listener->loudest > 0)
+        steno_silero_reset(listener->vad);
+    listener->loudest = 0;
+    listener->in_speech = false;
+}
+
+/* Adds up to `most` chunks: those that the VAD hears in one go, and then one for which it rests. */
+static steno_status add_chunks(steno_listener *listener, steno_tape *tape, size_t most, steno_error *error)
+{
+    if (!STENO_ARRAY_RESERVE(&tape->chunks, most))
         return STENO_FAIL_MEMORY(error);
-    const float *samples = tape->samples.items + tape->chunks.count * STENO_CHUNK;
     steno_chunk *chunks = tape->chunks.items + tape->chunks.count;
     float levelled[CHUNKS_AT_ONCE * STENO_CHUNK];
-    for (size_t i = 0; i < count; i++) {
+    size_t heard = 0;
+    for (; heard < most; heard++) {
+        const float *samples = tape->samples.items + tape->chunks.count++ * STENO_CHUNK;
         float mean;
-        const float power = power_of(samples + i * STENO_CHUNK, &mean);
-        chunks[i] = (steno_chunk){.power = power, .is_speech = power > 0};
-        const bool is_first = tape->origin == 0 && tape->chunks.count + i == 0;
+        const float power = power_of(samples, &mean);
+        chunks[heard] = (steno_chunk){.power = power, .is_speech = power > listener->hush};
+        const bool is_first = tape->origin == 0 && tape->chunks.count == 1;
         listener->offset += (mean - listener->offset) * (is_first ? 1 : OFFSET_STEP);
+        if (rests(listener, power))
+            break;
         if (listener->vad)
-            level(listener, samples + i * STENO_CHUNK, power, levelled + i * STENO_CHUNK);
+            level(listener, samples, power, levelled + heard * STENO_CHUNK);
     }
-    tape->chunks.count += count;
-    return listener->vad ? mark_speech(listener, levelled, chunks, count, error) : STENO_OK;
+    if (listener->vad && heard > 0)
+        STENO_TRY(mark_speech(listener, levelled, chunks, heard, error));
+    if (listener->vad && heard < most)
+        forget_sound(listener);
+    return STENO_OK;
 }
 
 static steno_status catch_up(steno_listener *listener, steno_tape *tape, steno_error *error)

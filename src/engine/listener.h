@@ -11,6 +11,8 @@ typedef struct steno_listener {
     float threshold;
     float loudest; /* the greatest recent chunk power, fading */
     float offset;  /* of the samples from zero */
+    float hush;    /* chunks of no more power than this hold nothing */
+    int hushed;    /* how many such chunks came last, up to the number at which the VAD rests */
     bool in_speech;
     int64_t speech; /* samples of it so far */
 } steno_listener;

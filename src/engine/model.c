@@ -51,6 +51,7 @@ static steno_status load_on(steno_model *model, bool on_gpu, const steno_model_o
     };
     const steno_limits limits = {.beam_size = options->max_beam_size,
                                  .memory = model->runtime->memory_limit,
+                                 .live_streams = options->max_live_streams,
                                  .pool = model->runtime->pool};
     return steno_model_family(model)->load(&model->network, &loader, limits, error);
 }
@@ -85,6 +86,9 @@ static steno_model_info describe(const steno_model *model)
         .max_beam_size = model->network->max_beam_size,
         .batch_size = model->network->max_jobs,
         .can_translate = blueprint->can_translate,
+        .chunks_ms = model->network->chunks_ms,
+        .chunk_count = model->network->chunk_count,
+        .max_live_streams = model->network->max_live_streams,
     };
 }
 

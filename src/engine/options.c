@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { MOST_THREADS = 1024, LOWEST_RATE = 1000, HIGHEST_RATE = 768000, MOST_OPTION_BYTES = 4096 };
+enum { MOST_LIVE_STREAMS = 4096, LONGEST_ENDPOINT_MS = 60000 };
 
 static const steno_runtime_options runtime_defaults = {.device = "auto"};
 static const steno_model_options model_defaults = {.precision = STENO_PRECISION_AUTO};
@@ -15,6 +16,7 @@ static const steno_stream_options stream_defaults = {
     .fallback = true,
     .vad = true,
     .vad_threshold = 0.5F,
+    .endpoint_ms = 800,
 };
 
 /* Every options struct starts with its size. */
@@ -89,6 +91,7 @@ steno_status steno_model_options_read(steno_model_options *options, const steno_
     STENO_TRY(overlay(options, sizeof *options, &model_defaults, given, error));
     STENO_TRY(
         check_range("precision", options->precision, STENO_PRECISION_AUTO, STENO_PRECISION_INT8, error));
+    STENO_TRY(check_range("number of live streams", options->max_live_streams, 0, MOST_LIVE_STREAMS, error));
     return check_range("beam size", options->max_beam_size, 0, STENO_MAX_BEAM_SIZE, error);
 }
 
@@ -104,5 +107,6 @@ steno_status steno_stream_options_read(steno_stream_options *options, const sten
     STENO_TRY(check_range("sample rate", options->sample_rate, LOWEST_RATE, HIGHEST_RATE, error));
     STENO_TRY(check_range("number of alternatives", options->alternatives, 0, STENO_MAX_BEAM_SIZE, error));
     STENO_TRY(check_range("beam size", options->beam_size, 0, STENO_MAX_BEAM_SIZE, error));
+    STENO_TRY(check_range("endpoint's silence, in ms,", options->endpoint_ms, 0, LONGEST_ENDPOINT_MS, error));
     return check_range("VAD threshold", options->vad_threshold, 0, 1, error);
 }

@@ -62,7 +62,7 @@ steno_status steno_pending_submit(steno_pending *pending, steno_model *model, co
     request.hints = pending->retries == 0 ? &settings->hints : NULL;
     steno_decoding_free(&pending->decoding);
     STENO_TRY(steno_model_family(model)->create_job(model->network, &request, &pending->ticket.job, error));
-    steno_scheduler_submit(&model->scheduler, &pending->ticket, pending->is_derived || pending->has_voted);
+    steno_scheduler_submit(&model->scheduler, &pending->ticket);
     return STENO_OK;
 }
 

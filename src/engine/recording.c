@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ENTRIES = 1024, MOST_RETRIES = 1, MOST_HISTORY = 1024 };
+enum { MOST_RETRIES = 1, MOST_HISTORY = 1024 };
 
 #define MOST_UNCUT ((int64_t)2 * STENO_WINDOW_SAMPLES)
 /* Skipped sound that lasts this long, within 10 dB of the speech or of a usual recording, may be singing. */
@@ -20,6 +20,7 @@ steno_status steno_recording_open(steno_recording *recording, steno_model *model
     *recording = (steno_recording){
         .model = model,
         .client = client,
+        .is_live = options->live,
         .loud_since = -1,
         .speech_power = USUAL_SPEECH_POWER,
         .timeline = {.start_time = options->start_time},
@@ -33,11 +34,9 @@ steno_status steno_recording_open(steno_recording *recording, steno_model *model
 
 void steno_recording_close(steno_recording *recording)
 {
-    while (recording->timeline.first) {
-        steno_entry *entry = steno_timeline_take(&recording->timeline);
+    for (steno_entry *entry = recording->timeline.first; entry; entry = entry->next)
         steno_pending_free(entry->window, recording->model);
-        steno_entry_free(entry);
-    }
+    steno_timeline_free(&recording->timeline);
     free(recording->history.items);
     free(recording->stops.items);
     steno_tape_free(&recording->tape);
@@ -51,14 +50,14 @@ static bool has_room_for_window(const steno_recording *recording)
     const int most = recording->settings.is_sequential
                          ? 1
                          : STENO_MAX(2 * recording->model->info.batch_size, STENO_MOST_VOTERS);
-    return !recording->gate && recording->windows < most && recording->timeline.count < MOST_ENTRIES;
+    return !recording->gate && recording->windows < most && recording->timeline.count < STENO_MOST_ENTRIES;
 }
 
 bool steno_recording_is_full(const steno_recording *recording)
 {
     return !has_room_for_window(recording) &&
            (steno_tape_end(&recording->tape) - recording->cursor > MOST_UNCUT ||
-            recording->stops.count > MOST_ENTRIES);
+            recording->stops.count > STENO_MOST_ENTRIES);
 }
 
 steno_status steno_recording_stop(steno_recording *recording, steno_event_type event, steno_error *error)
@@ -69,6 +68,27 @@ steno_status steno_recording_stop(steno_recording *recording, steno_event_type e
 }
 
 /* ---- Windows --------------------------------------------------------------------------------------- */
+
+static bool detects_language(const steno_recording *recording)
+{
+    return recording->model->network->language_sense == STENO_LANGUAGE_DETECTED;
+}
+
+static bool awaits_language(const steno_recording *recording)
+{
+    return detects_language(recording) && recording->language == STENO_DETECT_LANGUAGE;
+}
+
+/* Whether all windows are to be decoded in the language that the first ones detect. */
+static bool has_one_language(const steno_recording *recording)
+{
+    return detects_language(recording) && !recording->settings.language_per_window;
+}
+
+int steno_recording_language(const steno_recording *recording)
+{
+    return has_one_language(recording) ? recording->language : recording->settings.language;
+}
 
 static steno_status submit(steno_recording *recording, steno_pending *window, int language,
                            steno_error *error)
@@ -81,12 +101,16 @@ static steno_status submit(steno_recording *recording, steno_pending *window, in
         .previous_word_end =
             has_context ? recording->previous_word_end - STENO_SECONDS(window->cut.span.start) : 0,
     };
+    const bool is_awaited = window->is_derived || window->has_voted;
+    window->ticket.priority = recording->is_live ? STENO_PRIORITY_LIVE
+                              : is_awaited       ? STENO_PRIORITY_URGENT
+                                                 : STENO_PRIORITY_USUAL;
     return steno_pending_submit(window, recording->model, &recording->settings, request, error);
 }
 
 /* Takes over `window`, which is NULL if memory ran out. */
 static steno_status add_window(steno_recording *recording, steno_entry **place, steno_pending *window,
-                               int language, steno_error *error)
+                               steno_error *error)
 {
     if (!window ||
         steno_timeline_add(&recording->timeline, place, (steno_entry){.window = window}, error) != STENO_OK) {
@@ -94,7 +118,18 @@ static steno_status add_window(steno_recording *recording, steno_entry **place, 
         return STENO_FAIL_MEMORY(error);
     }
     recording->windows++;
-    return submit(recording, window, language, error);
+    return STENO_OK;
+}
+
+steno_status steno_recording_adopt(steno_recording *recording, steno_pending *window, steno_error *error)
+{
+    return add_window(recording, NULL, window, error);
+}
+
+steno_status steno_recording_decode(steno_recording *recording, steno_pending *window, steno_error *error)
+{
+    STENO_TRY(add_window(recording, NULL, window, error));
+    return submit(recording, window, steno_recording_language(recording), error);
 }
 
 static steno_status add_mark(steno_recording *recording, steno_entry **place, steno_event_type type,
@@ -137,17 +172,20 @@ static steno_status start_window(steno_recording *recording, steno_cut cut, int6
         recording->gate = window;
     else
         recording->cursor = cut.span.end;
-    const int language =
-        recording->settings.language_per_window ? recording->settings.language : recording->language;
-    return add_window(recording, NULL, window, language, error);
+    return steno_recording_decode(recording, window, error);
 }
 
-static steno_status reach_stop(steno_recording *recording, steno_error *error)
+steno_status steno_recording_pass_stop(steno_recording *recording, steno_error *error)
 {
     const steno_stop stop = recording->stops.items[0];
     memmove(recording->stops.items, recording->stops.items + 1, --recording->stops.count * sizeof stop);
     STENO_TRY(end_loud_run(recording, error));
-    return add_mark(recording, NULL, stop.event, stop.position, error);
+    const steno_entry entry = {
+        .type = stop.event,
+        .position = stop.position,
+        .cause = stop.event == STENO_EVENT_ENDPOINT ? STENO_ENDPOINT_FLUSH : STENO_ENDPOINT_NONE,
+    };
+    return steno_timeline_add(&recording->timeline, NULL, entry, error);
 }
 
 /* STENO_AGAIN if more audio is needed. */
@@ -157,7 +195,7 @@ static steno_status cut_once(steno_recording *recording, steno_error *error)
     const steno_span rest = {recording->cursor, has_stop ? recording->stops.items[0].position
                                                          : steno_tape_end(&recording->tape)};
     if (steno_span_length(rest) == 0)
-        return has_stop ? reach_stop(recording, error) : STENO_AGAIN;
+        return has_stop ? steno_recording_pass_stop(recording, error) : STENO_AGAIN;
     const steno_cut cut = recording->settings.style.as_reference
                               ? steno_cut_blindly(rest, has_stop)
                               : steno_cut_at_pauses(&recording->tape, rest, has_stop);
@@ -178,6 +216,25 @@ static steno_status cut(steno_recording *recording, steno_error *error)
 
 /* ---- The language ---------------------------------------------------------------------------------- */
 
+static void vote(steno_ballot *ballot, steno_pending *window)
+{
+    const steno_span span = window->cut.span;
+    steno_ballot_vote(ballot, window->decoding.language_probabilities, span,
+                      steno_tape_count_speech(&window->tape, span));
+    window->has_voted = true;
+}
+
+/* Live text cannot wait for a ballot, and the stream may last for hours: until there is no doubt, each window
+ * keeps the language that it detected. */
+static void count_live_vote(steno_recording *recording, steno_pending *window)
+{
+    if (window->is_derived || window->decoding.segments.count == 0)
+        return;
+    vote(&recording->ballot, window);
+    if (steno_ballot_is_sure(&recording->ballot))
+        recording->language = steno_ballot_winner(&recording->ballot);
+}
+
 /* Until it is known, each window detects its own and is decoded in that; those outvoted are decoded again. */
 static steno_status hold_ballot(steno_recording *recording, steno_error *error)
 {
@@ -192,12 +249,9 @@ static steno_status hold_ballot(steno_recording *recording, steno_error *error)
                       steno_ballot_is_decided(ballot, is_stop ? INT64_MAX : entry->position);
         } else if (!window->has_voted) {
             STENO_TRY(steno_pending_collect(window, recording->model, error));
-            const steno_span span = window->cut.span;
-            steno_ballot_vote(ballot, window->decoding.language_probabilities, span,
-                              steno_tape_count_speech(&window->tape, span));
-            window->has_voted = true;
-            is_over =
-                is_single_vote || window == recording->gate || steno_ballot_is_decided(ballot, span.end);
+            vote(ballot, window);
+            is_over = is_single_vote || window == recording->gate ||
+                      steno_ballot_is_decided(ballot, window->cut.span.end);
         }
     }
     if (is_over)
@@ -221,20 +275,32 @@ static steno_status remember(steno_recording *recording, const steno_tokens *sai
     return STENO_OK;
 }
 
+steno_status steno_recording_warn_of_loss(steno_recording *recording, steno_entry **place, steno_span span,
+                                          steno_error *error)
+{
+    return steno_timeline_warn(&recording->timeline, place, &span, "speech_not_decoded", error,
+                               "%.1f s that sound like speech gave no usable words",
+                               STENO_SECONDS(steno_span_length(span)));
+}
+
+static steno_status add_segment(steno_recording *recording, steno_entry **place, const steno_finding *finding,
+                                steno_error *error)
+{
+    const steno_entry delta = {
+        .type = STENO_EVENT_DELTA, .time = finding->span.end, .text = finding->segment->text};
+    if (recording->is_live)
+        STENO_TRY(steno_timeline_add(&recording->timeline, place, delta, error));
+    recording->previous_word_end = finding->segment->end;
+    return steno_timeline_add_segment(&recording->timeline, place, finding->segment, error);
+}
+
 static steno_status carry_out(steno_recording *recording, steno_entry **place, const steno_pending *window,
                               const steno_finding *finding, steno_error *error)
 {
-    if (finding->kind == STENO_FOUND_SEGMENT) {
-        recording->previous_word_end = finding->segment->end;
-        return steno_timeline_add_segment(&recording->timeline, place, finding->segment, error);
-    }
-    if (finding->kind == STENO_FOUND_REPETITION)
-        return steno_timeline_warn(&recording->timeline, place, &finding->span, "text_repeats", error,
-                                   "the text repeats itself here; check that the speech does");
+    if (finding->kind == STENO_FOUND_SEGMENT)
+        return add_segment(recording, place, finding, error);
     if (finding->kind == STENO_FOUND_LOSS)
-        return steno_timeline_warn(&recording->timeline, place, &finding->span, "speech_not_decoded", error,
-                                   "%.1f s that sound like speech gave no usable words",
-                                   STENO_SECONDS(steno_span_length(finding->span)));
+        return steno_recording_warn_of_loss(recording, place, finding->span, error);
     steno_pending *part =
         steno_pending_create(recording->client, &window->tape, (steno_cut){STENO_CUT_CLOSED, finding->span},
                              steno_tape_end(&window->tape));
@@ -242,7 +308,8 @@ static steno_status carry_out(steno_recording *recording, steno_entry **place, c
         part->is_derived = true;
         part->retries = window->retries + (finding->kind == STENO_FOUND_RETRY);
     }
-    return add_window(recording, place, part, window->decoding.language, error);
+    STENO_TRY(add_window(recording, place, part, error));
+    return submit(recording, part, window->decoding.language, error);
 }
 
 /* Puts what a window came to in its place on the timeline. */
@@ -286,7 +353,10 @@ static steno_status review_if_back(steno_recording *recording, steno_entry *entr
 {
     steno_pending *window = entry->window;
     STENO_TRY(steno_pending_collect(window, recording->model, error));
-    if (recording->settings.language_per_window || window->decoding.language == recording->language)
+    if (recording->is_live && awaits_language(recording))
+        count_live_vote(recording, window);
+    if (recording->is_live || !has_one_language(recording) ||
+        window->decoding.language == recording->language)
         return resolve(recording, entry, error);
     STENO_TRY(submit(recording, window, recording->language, error));
     return STENO_AGAIN;
@@ -294,7 +364,7 @@ static steno_status review_if_back(steno_recording *recording, steno_entry *entr
 
 static steno_status review_windows(steno_recording *recording, steno_error *error)
 {
-    if (recording->language == STENO_DETECT_LANGUAGE)
+    if (!recording->is_live && awaits_language(recording))
         STENO_TRY(hold_ballot(recording, error));
     for (steno_entry *entry = recording->timeline.first; entry; entry = entry->next) {
         const steno_status status = entry->window ? review_if_back(recording, entry, error) : STENO_OK;
@@ -305,10 +375,16 @@ static steno_status review_windows(steno_recording *recording, steno_error *erro
     return STENO_OK;
 }
 
+steno_status steno_recording_review(steno_recording *recording, steno_error *error)
+{
+    const steno_status status = review_windows(recording, error);
+    return status == STENO_AGAIN ? STENO_OK : status;
+}
+
 steno_status steno_recording_advance(steno_recording *recording, steno_error *error)
 {
     /* A cut can be what closes the ballot, and a review what allows a cut. */
     STENO_TRY(cut(recording, error));
-    const steno_status status = review_windows(recording, error);
-    return status == STENO_OK || status == STENO_AGAIN ? cut(recording, error) : status;
+    STENO_TRY(steno_recording_review(recording, error));
+    return cut(recording, error);
 }

@@ -9,6 +9,9 @@
 #include "engine/listener.h"
 #include "engine/pending.h"
 
+/* So many events may wait for the reader before the stream stops making more. */
+enum { STENO_MOST_ENTRIES = 1024 };
+
 /* Where the caller flushed or finished: no window reaches across. */
 typedef struct steno_stop {
     int64_t position;
@@ -20,6 +23,7 @@ typedef struct steno_recording {
     steno_client *client;
     steno_settings settings;
     steno_listener listener;
+    bool is_live; /* then engine/live.h does the cutting */
 
     steno_tape tape;
     int64_t cursor; /* all before it has been cut */
@@ -42,10 +46,29 @@ steno_status steno_recording_open(steno_recording *recording, steno_model *model
                                   const steno_stream_options *options, steno_error *error);
 void steno_recording_close(steno_recording *recording);
 
+steno_status steno_recording_stop(steno_recording *recording, steno_event_type event, steno_error *error);
+
+/* ---- For a file ---- */
+
 /* Whether enough work is waiting that more audio would only take memory. Then an event is bound to come. */
 bool steno_recording_is_full(const steno_recording *recording);
-steno_status steno_recording_stop(steno_recording *recording, steno_event_type event, steno_error *error);
 /* Reviews the windows that are back, and cuts and submits new ones. */
 steno_status steno_recording_advance(steno_recording *recording, steno_error *error);
+
+/* ---- For a live stream ---- */
+
+/* The language to ask of a new window. */
+int steno_recording_language(const steno_recording *recording);
+/* Takes over a window, which is NULL if memory ran out, and puts it at the timeline's end. The first also
+ * submits it; the second is for one that has its decoding. */
+steno_status steno_recording_decode(steno_recording *recording, steno_pending *window, steno_error *error);
+steno_status steno_recording_adopt(steno_recording *recording, steno_pending *window, steno_error *error);
+/* Turns the windows that are back into events, or into other windows. */
+steno_status steno_recording_review(steno_recording *recording, steno_error *error);
+/* `place` is as for the timeline. */
+steno_status steno_recording_warn_of_loss(steno_recording *recording, steno_entry **place, steno_span span,
+                                          steno_error *error);
+/* Reports the first stop, once all before it is on the timeline. */
+steno_status steno_recording_pass_stop(steno_recording *recording, steno_error *error);
 
 #endif

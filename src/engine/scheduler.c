@@ -8,11 +8,13 @@ static void tell(steno_client *client)
     steno_condition_wake_all(&client->has_news);
 }
 
-static void append(steno_ticket **list, steno_ticket *ticket)
+/* A list is in order of priority, and within that of arrival. */
+static void insert(steno_ticket **list, steno_ticket *ticket, steno_ticket_state state)
 {
-    while (*list)
+    while (*list && (*list)->priority >= ticket->priority)
         list = &(*list)->next;
-    ticket->next = NULL;
+    ticket->state = state;
+    ticket->next = *list;
     *list = ticket;
 }
 
@@ -49,14 +51,35 @@ static void hand_back_ended(steno_scheduler *scheduler, const steno_error *outco
     }
 }
 
+/* Sends the least pressing job back to the queue. It loses its work, so that happens only once to each. */
+static bool make_room(steno_scheduler *scheduler)
+{
+    steno_ticket **last = NULL;
+    for (steno_ticket **link = &scheduler->admitted; *link; link = &(*link)->next)
+        if ((*link)->priority < STENO_PRIORITY_LIVE && !(*link)->has_given_way)
+            last = link;
+    if (!last)
+        return false;
+    steno_ticket *ticket = *last;
+    *last = ticket->next;
+    scheduler->family->dismiss(scheduler->network, ticket->job);
+    ticket->has_given_way = true;
+    ticket->priority = STENO_PRIORITY_URGENT;
+    insert(&scheduler->queued, ticket, STENO_TICKET_QUEUED);
+    return true;
+}
+
 /* Strictly in turn, so that a job with many beams is not passed over for ever. */
 static void admit(steno_scheduler *scheduler)
 {
-    while (scheduler->queued && scheduler->family->admit(scheduler->network, scheduler->queued->job)) {
+    while (scheduler->queued) {
         steno_ticket *ticket = scheduler->queued;
-        scheduler->queued = ticket->next;
-        ticket->state = STENO_TICKET_ADMITTED;
-        append(&scheduler->admitted, ticket);
+        if (scheduler->family->admit(scheduler->network, ticket->job)) {
+            scheduler->queued = ticket->next;
+            insert(&scheduler->admitted, ticket, STENO_TICKET_ADMITTED);
+        } else if (ticket->priority < STENO_PRIORITY_LIVE || !make_room(scheduler)) {
+            return;
+        }
     }
 }
 
@@ -104,17 +127,12 @@ void steno_scheduler_stop(steno_scheduler *scheduler)
     scheduler->family = NULL;
 }
 
-void steno_scheduler_submit(steno_scheduler *scheduler, steno_ticket *ticket, bool is_urgent)
+void steno_scheduler_submit(steno_scheduler *scheduler, steno_ticket *ticket)
 {
     steno_mutex_lock(&scheduler->lock);
-    ticket->state = STENO_TICKET_QUEUED;
-    ticket->is_recalled = false;
-    if (is_urgent) {
-        ticket->next = scheduler->queued;
-        scheduler->queued = ticket;
-    } else {
-        append(&scheduler->queued, ticket);
-    }
+    ticket->is_recalled = ticket->has_given_way = false;
+    ticket->job->is_live = ticket->priority == STENO_PRIORITY_LIVE;
+    insert(&scheduler->queued, ticket, STENO_TICKET_QUEUED);
     steno_condition_wake_all(&scheduler->has_work);
     steno_mutex_unlock(&scheduler->lock);
 }

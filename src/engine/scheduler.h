@@ -1,5 +1,5 @@
 /* The one thread that drives a model. It admits jobs from all callers in turn, as rows come free, and has the
- * family advance them together. Between slices a cancellation takes effect. */
+ * family advance them together. Between slices live work goes first, and a cancellation takes effect. */
 #ifndef STENO_ENGINE_SCHEDULER_H
 #define STENO_ENGINE_SCHEDULER_H
 
@@ -19,13 +19,21 @@ typedef enum steno_ticket_state {
     STENO_TICKET_ADMITTED,
 } steno_ticket_state;
 
-/* A job on its way through the scheduler. The client fills the first two fields, and must not move it. */
+typedef enum steno_priority {
+    STENO_PRIORITY_USUAL,
+    STENO_PRIORITY_URGENT, /* finished work is waiting for it, or it will soon be stale: it is admitted first
+                            */
+    STENO_PRIORITY_LIVE,   /* it is also worked on first, and takes another job's rows if it must */
+} steno_priority;
+
+/* A job on its way through the scheduler. The client fills the first three fields, and must not move it. */
 typedef struct steno_ticket {
     steno_job *job;
     steno_client *client;
+    steno_priority priority;
     steno_error error; /* how it went, once it is back */
     steno_ticket_state state;
-    bool is_recalled;
+    bool is_recalled, has_given_way;
     struct steno_ticket *next;
 } steno_ticket;
 
@@ -44,8 +52,7 @@ steno_status steno_scheduler_start(steno_scheduler *scheduler, const steno_famil
 /* With no ticket out. Does nothing if it was never started. */
 void steno_scheduler_stop(steno_scheduler *scheduler);
 
-/* An urgent job is one that finished work is waiting for: it goes to the front. */
-void steno_scheduler_submit(steno_scheduler *scheduler, steno_ticket *ticket, bool is_urgent);
+void steno_scheduler_submit(steno_scheduler *scheduler, steno_ticket *ticket);
 bool steno_scheduler_is_back(steno_scheduler *scheduler, const steno_ticket *ticket);
 /* Takes a ticket back, done or not; waits for the slice that is running. */
 void steno_scheduler_recall(steno_scheduler *scheduler, steno_ticket *ticket);

@@ -2,10 +2,6 @@
 
 #include "models/family.h"
 
-/* A pause this long ends a window, so no text can be placed in a long silence, or invented for one. */
-#define LONG_PAUSE STENO_SAMPLES(3)
-/* A window with less speech than this holds a click or a cough. */
-#define LEAST_SPEECH STENO_SAMPLES(0.15)
 /* A shorter pause may be the closure of a consonant. */
 #define SAFE_PAUSE STENO_SAMPLES(0.09)
 /* The encoder costs the same for a short window as for a full one, so a cut is sought late. Among pauses,
@@ -92,7 +88,7 @@ static steno_cut cut_window(const steno_tape *tape, steno_span rest, bool is_all
     for (;;) {
         const steno_span next = steno_tape_next_speech(tape, (steno_span){speech.end, horizon});
         const bool is_last = next.start == rest.end && is_all;
-        if (is_last || next.start - speech.end >= LONG_PAUSE)
+        if (is_last || next.start - speech.end >= STENO_LONG_PAUSE)
             return (steno_cut){STENO_CUT_CLOSED,
                                {rest.start, STENO_MIN(speech.end + STENO_LEAD_OUT, horizon)}};
         if (next.start == horizon)
@@ -114,7 +110,7 @@ steno_cut steno_cut_at_pauses(const steno_tape *tape, steno_span rest, bool is_a
     if (speech > rest.start + STENO_LEAD_IN)
         return (steno_cut){STENO_CUT_SKIP, {rest.start, speech - STENO_LEAD_IN}};
     steno_cut cut = cut_window(tape, rest, is_all);
-    if (cut.kind != STENO_CUT_NOT_YET && steno_tape_count_speech(tape, cut.span) < LEAST_SPEECH)
+    if (cut.kind != STENO_CUT_NOT_YET && steno_tape_count_speech(tape, cut.span) < STENO_LEAST_SPEECH)
         cut.kind = STENO_CUT_SKIP;
     return cut;
 }

@@ -8,6 +8,10 @@
 /* Audio kept before and after speech: the VAD is late at both ends. */
 #define STENO_LEAD_IN STENO_SAMPLES(0.3)
 #define STENO_LEAD_OUT STENO_SAMPLES(0.3)
+/* A pause this long ends a window, so no text can be placed in a long silence, or invented for one. */
+#define STENO_LONG_PAUSE STENO_SAMPLES(3)
+/* A window with less speech than this holds a click or a cough. */
+#define STENO_LEAST_SPEECH STENO_SAMPLES(0.15)
 
 typedef struct steno_cut {
     enum steno_cut_kind {

@@ -1,7 +1,7 @@
 /* The public face of a recording: its lock, its waiting, and its errors. */
 #include "base/error.h"
+#include "engine/live.h"
 #include "engine/options.h"
-#include "engine/recording.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,6 +16,7 @@ struct steno_stream {
 
     steno_mutex lock; /* guards what follows */
     steno_recording recording;
+    steno_live *live; /* or NULL */
     int sample_rate;
     uint64_t samples_written;
     bool is_finished;
@@ -23,6 +24,7 @@ struct steno_stream {
 
     steno_entry *reported; /* what `event` points into */
     int64_t position;
+    const char *first_language; /* that a segment named */
     steno_progress progress;
     steno_event event;
 };
@@ -32,9 +34,24 @@ const char *steno_event_name(steno_event_type type)
     static const char *const names[] = {
         [STENO_EVENT_SEGMENT] = "segment", [STENO_EVENT_PROGRESS] = "progress",
         [STENO_EVENT_WARNING] = "warning", [STENO_EVENT_ENDPOINT] = "endpoint",
-        [STENO_EVENT_END] = "end",
+        [STENO_EVENT_END] = "end",         [STENO_EVENT_SPEECH_START] = "speech_start",
+        [STENO_EVENT_PARTIAL] = "partial", [STENO_EVENT_DELTA] = "delta",
     };
     return (size_t)type < STENO_COUNT(names) ? names[type] : "unknown";
+}
+
+static steno_status open_recording(steno_stream *stream, steno_stream_options options, steno_error *error)
+{
+    steno_recording *recording = &stream->recording;
+    const char *needless = options.live ? (options.sequential ? "the sequential loop" : NULL)
+                                        : (options.chunk_ms ? "the chunk length" : NULL);
+    options.sequential = options.sequential && !options.live;
+    STENO_TRY(steno_recording_open(recording, stream->model, &stream->client, &options, error));
+    if (needless)
+        STENO_TRY(steno_timeline_warn(&recording->timeline, NULL, NULL, "option_without_effect", error,
+                                      "%s has no effect on a stream that is %slive", needless,
+                                      options.live ? "" : "not "));
+    return options.live ? steno_live_open(&stream->live, recording, &options, error) : STENO_OK;
 }
 
 steno_status steno_stream_open(steno_stream **opened, steno_model *model, const steno_stream_options *given,
@@ -53,8 +70,7 @@ steno_status steno_stream_open(steno_stream **opened, steno_model *model, const 
     atomic_init(&stream->is_cancelled, false);
     steno_condition_init(&stream->client.has_news);
     steno_mutex_init(&stream->lock);
-    const steno_status status =
-        steno_recording_open(&stream->recording, model, &stream->client, &options, error);
+    const steno_status status = open_recording(stream, options, error);
     if (status == STENO_OK)
         *opened = stream;
     else
@@ -75,8 +91,9 @@ void steno_stream_close(steno_stream *stream)
     if (!stream)
         return;
     steno_stream_cancel(stream);
+    steno_live_close(stream->live);
+    steno_timeline_give_back(&stream->recording.timeline, stream->reported);
     steno_recording_close(&stream->recording);
-    steno_entry_free(stream->reported);
     steno_mutex_destroy(&stream->lock);
     steno_condition_destroy(&stream->client.has_news);
     steno_model_close(stream->model);
@@ -88,7 +105,9 @@ static steno_status advance(steno_stream *stream, steno_error *error)
 {
     if (stream->failure.status == STENO_OK && atomic_load(&stream->is_cancelled))
         steno_error_set(&stream->failure, STENO_ERROR_CANCELLED, "the stream was cancelled");
-    if (stream->failure.status == STENO_OK)
+    if (stream->failure.status == STENO_OK && stream->live)
+        steno_live_advance(stream->live, &stream->failure);
+    else if (stream->failure.status == STENO_OK)
         steno_recording_advance(&stream->recording, &stream->failure);
     if (stream->failure.status != STENO_OK && error)
         *error = stream->failure;
@@ -132,7 +151,8 @@ steno_status steno_stream_write(steno_stream *stream, const float *samples, size
     STENO_TRY(check_samples(samples, count, error));
     steno_recording *recording = &stream->recording;
     steno_status status = begin_input(stream, error);
-    if (status == STENO_OK && steno_recording_is_full(recording))
+    if (status == STENO_OK &&
+        (stream->live ? steno_live_is_full(stream->live) : steno_recording_is_full(recording)))
         status =
             STENO_FAIL(error, STENO_AGAIN, "the stream has enough to do: read an event, then write again");
     if (status == STENO_OK && count > 0) {
@@ -166,22 +186,29 @@ steno_status steno_stream_finish(steno_stream *stream, steno_error *error)
 
 static void report(steno_stream *stream, steno_entry *entry)
 {
-    const steno_recording *recording = &stream->recording;
+    steno_recording *recording = &stream->recording;
     const double duration = (double)stream->samples_written / stream->sample_rate;
-    steno_entry_free(stream->reported);
+    steno_timeline_give_back(&recording->timeline, stream->reported);
     stream->reported = entry;
+    if (!stream->first_language)
+        stream->first_language = entry->segment.language;
     stream->position = STENO_MAX(stream->position, entry->position);
+    const int64_t time = entry->time > 0 ? entry->time : stream->position;
     stream->progress = (steno_progress){
         .position = recording->timeline.start_time + STENO_MIN(STENO_SECONDS(stream->position), duration),
         .duration = duration,
         .speech_duration = recording->settings.has_vad ? STENO_SECONDS(recording->listener.speech) : NAN,
-        .language = recording->language < 0 ? NULL : stream->model->info.languages[recording->language],
+        .language = recording->language < 0 ? stream->first_language
+                                            : stream->model->info.languages[recording->language],
     };
     stream->event = (steno_event){
         .type = entry->type,
         .segment = entry->type == STENO_EVENT_SEGMENT ? &entry->segment : NULL,
         .warning = entry->type == STENO_EVENT_WARNING ? &entry->warning : NULL,
         .progress = &stream->progress,
+        .text = entry->text,
+        .time = recording->timeline.start_time + STENO_MIN(STENO_SECONDS(time), duration),
+        .cause = entry->cause,
     };
 }
 

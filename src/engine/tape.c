@@ -3,11 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int64_t next_chunk(int64_t position)
-{
-    return (position / STENO_CHUNK + 1) * STENO_CHUNK;
-}
-
 steno_chunk steno_tape_chunk_at(const steno_tape *tape, int64_t position)
 {
     if (tape->chunks.count == 0)
@@ -19,7 +14,7 @@ steno_chunk steno_tape_chunk_at(const steno_tape *tape, int64_t position)
 static int64_t skip(const steno_tape *tape, int64_t position, int64_t end, bool speech)
 {
     while (position < end && steno_tape_chunk_at(tape, position).is_speech == speech)
-        position = next_chunk(position);
+        position = steno_next_chunk(position);
     return STENO_MIN(position, end);
 }
 
@@ -54,7 +49,7 @@ float steno_tape_power(const steno_tape *tape, steno_span span, bool of_speech)
 {
     double sum = 0;
     int count = 0;
-    for (int64_t position = span.start; position < span.end; position = next_chunk(position)) {
+    for (int64_t position = span.start; position < span.end; position = steno_next_chunk(position)) {
         const steno_chunk chunk = steno_tape_chunk_at(tape, position);
         if (chunk.is_speech == of_speech) {
             sum += chunk.power;
@@ -91,9 +86,10 @@ bool steno_tape_copy(steno_tape *copy, const steno_tape *tape, steno_span span, 
         return false;
     memcpy(copy->samples.items, tape->samples.items + first * STENO_CHUNK, samples * sizeof(float));
     copy->samples.count = samples;
-    for (; copy->chunks.count < chunks; copy->chunks.count++)
-        copy->chunks.items[copy->chunks.count] =
-            steno_tape_chunk_at(tape, copy->origin + (int64_t)copy->chunks.count * STENO_CHUNK);
+    /* A chunk that `limit` cuts through may or may not have been judged by now, so it never counts. */
+    const int64_t last = STENO_MAX(limit - STENO_CHUNK, copy->origin);
+    for (int64_t position = copy->origin; copy->chunks.count < chunks; position += STENO_CHUNK)
+        copy->chunks.items[copy->chunks.count++] = steno_tape_chunk_at(tape, STENO_MIN(position, last));
     return true;
 }
 

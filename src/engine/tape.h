@@ -33,6 +33,12 @@ static inline int64_t steno_span_length(steno_span span)
     return span.end - span.start;
 }
 
+/* Where the chunk that holds a position ends. */
+static inline int64_t steno_next_chunk(int64_t position)
+{
+    return (position / STENO_CHUNK + 1) * STENO_CHUNK;
+}
+
 static inline int64_t steno_tape_end(const steno_tape *tape)
 {
     return tape->origin + (int64_t)tape->samples.count;

@@ -8,55 +8,127 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *copy_text(steno_arena *arena, const char *text)
+/* A block holds a segment of 30 s of the fastest speech. Its pages cost nothing until they are used. */
+enum { RESERVED_ENTRIES = 64, RESERVED_BLOCK = 16384 };
+
+/* ---- Copies ---------------------------------------------------------------------------------------- */
+
+typedef struct packer {
+    char *block; /* NULL: only count */
+    size_t used;
+} packer;
+
+static void *pack(packer *into, const void *bytes, size_t size)
 {
-    return steno_arena_copy(arena, text, strlen(text));
+    void *copy = into->block ? into->block + into->used : NULL;
+    if (copy && size > 0)
+        memcpy(copy, bytes, size);
+    into->used += STENO_DIVIDE_UP(size, sizeof(double)) * sizeof(double);
+    return copy;
 }
 
-bool steno_segment_copy(steno_segment *copy, const steno_segment *segment, double shift, steno_arena *arena)
+static const char *pack_text(packer *into, const char *text)
 {
-    steno_word *words = steno_arena_copy(arena, segment->words, segment->word_count * sizeof *words);
+    return pack(into, text, strlen(text) + 1);
+}
+
+size_t steno_segment_copy(steno_segment *copy, const steno_segment *segment, double shift, void *block)
+{
+    packer into = {block, 0};
+    steno_word *words = pack(&into, segment->words, segment->word_count * sizeof *words);
     *copy = *segment;
     copy->start += shift;
     copy->end += shift;
-    copy->text = copy_text(arena, segment->text);
-    copy->tokens = steno_arena_copy(arena, segment->tokens, segment->token_count * sizeof *segment->tokens);
+    copy->text = pack_text(&into, segment->text);
+    copy->tokens = pack(&into, segment->tokens, segment->token_count * sizeof *segment->tokens);
     copy->words = segment->word_count > 0 ? words : NULL;
-    bool is_whole = words && copy->text && copy->tokens;
-    for (size_t i = 0; is_whole && i < segment->word_count; i++) {
-        words[i].start += shift;
-        words[i].end += shift;
-        words[i].text = copy_text(arena, words[i].text);
-        is_whole = words[i].text != NULL;
+    for (size_t i = 0; i < segment->word_count; i++) {
+        const steno_word word = segment->words[i];
+        const char *text = pack_text(&into, word.text);
+        if (words)
+            words[i] = (steno_word){text, word.start + shift, word.end + shift, word.probability};
     }
-    return is_whole;
+    return into.used;
 }
 
-bool steno_warning_copy(steno_warning *copy, const steno_warning *warning, steno_arena *arena)
+size_t steno_warning_copy(steno_warning *copy, const steno_warning *warning, void *block)
 {
+    packer into = {block, 0};
     *copy = *warning;
-    copy->message = copy_text(arena, warning->message);
-    return copy->message != NULL;
+    copy->message = pack_text(&into, warning->message);
+    return into.used;
 }
 
-steno_status steno_timeline_add(steno_timeline *timeline, steno_entry **place, steno_entry entry,
-                                steno_error *error)
+/* ---- Entries --------------------------------------------------------------------------------------- */
+
+void steno_timeline_give_back(steno_timeline *timeline, steno_entry *entry)
 {
-    steno_entry *added = malloc(sizeof *added);
-    if (!added) {
-        steno_arena_free(&entry.arena);
-        return STENO_FAIL_MEMORY(error);
+    if (!entry)
+        return;
+    entry->next = timeline->spare;
+    timeline->spare = entry;
+}
+
+static bool add_spare(steno_timeline *timeline)
+{
+    steno_entry *entry = calloc(1, sizeof *entry);
+    steno_timeline_give_back(timeline, entry);
+    return entry != NULL;
+}
+
+steno_status steno_timeline_reserve(steno_timeline *timeline, steno_error *error)
+{
+    for (int i = 0; i < RESERVED_ENTRIES; i++)
+        if (!add_spare(timeline) || !STENO_ARRAY_RESERVE(&timeline->spare->block, RESERVED_BLOCK))
+            return STENO_FAIL_MEMORY(error);
+    return STENO_OK;
+}
+
+static void free_list(steno_entry *entry)
+{
+    for (steno_entry *next; entry; entry = next) {
+        next = entry->next;
+        free(entry->block.items);
+        free(entry);
     }
+}
+
+void steno_timeline_free(steno_timeline *timeline)
+{
+    free_list(timeline->first);
+    free_list(timeline->spare);
+}
+
+/* Gives the added entry, with a block of `size` bytes; or NULL. */
+static steno_entry *insert(steno_timeline *timeline, steno_entry **place, steno_entry entry, size_t size)
+{
+    if ((!timeline->spare && !add_spare(timeline)) || !STENO_ARRAY_RESERVE(&timeline->spare->block, size))
+        return NULL;
+    steno_entry *added = timeline->spare;
+    timeline->spare = added->next;
     steno_entry *before = place ? *place : timeline->last;
     steno_entry **link = before ? &before->next : &timeline->first;
+    entry.block = added->block;
+    entry.next = *link;
     *added = entry;
-    added->next = *link;
     *link = added;
     if (!added->next)
         timeline->last = added;
     if (place)
         *place = added;
     timeline->count++;
+    return added;
+}
+
+steno_status steno_timeline_add(steno_timeline *timeline, steno_entry **place, steno_entry entry,
+                                steno_error *error)
+{
+    const size_t size = entry.text ? strlen(entry.text) + 1 : 0;
+    steno_entry *added = insert(timeline, place, entry, size);
+    if (!added)
+        return STENO_FAIL_MEMORY(error);
+    if (entry.text)
+        added->text = memcpy(added->block.items, entry.text, size);
     return STENO_OK;
 }
 
@@ -64,10 +136,12 @@ steno_status steno_timeline_add_segment(steno_timeline *timeline, steno_entry **
                                         const steno_segment *segment, steno_error *error)
 {
     steno_entry entry = {.type = STENO_EVENT_SEGMENT, .position = STENO_SAMPLES(segment->start)};
-    if (steno_segment_copy(&entry.segment, segment, timeline->start_time, &entry.arena))
-        return steno_timeline_add(timeline, place, entry, error);
-    steno_arena_free(&entry.arena);
-    return STENO_FAIL_MEMORY(error);
+    const size_t size = steno_segment_copy(&entry.segment, segment, 0, NULL);
+    steno_entry *added = insert(timeline, place, entry, size);
+    if (!added)
+        return STENO_FAIL_MEMORY(error);
+    steno_segment_copy(&added->segment, segment, timeline->start_time, added->block.items);
+    return STENO_OK;
 }
 
 steno_status steno_timeline_warn(steno_timeline *timeline, steno_entry **place, const steno_span *span,
@@ -85,9 +159,12 @@ steno_status steno_timeline_warn(steno_timeline *timeline, steno_entry **place, 
         .end = span ? timeline->start_time + STENO_SECONDS(span->end) : NAN,
     };
     steno_entry entry = {.type = STENO_EVENT_WARNING};
-    if (!steno_warning_copy(&entry.warning, &warning, &entry.arena))
+    const size_t size = steno_warning_copy(&entry.warning, &warning, NULL);
+    steno_entry *added = insert(timeline, place, entry, size);
+    if (!added)
         return STENO_FAIL_MEMORY(error);
-    return steno_timeline_add(timeline, place, entry, error);
+    steno_warning_copy(&added->warning, &warning, added->block.items);
+    return STENO_OK;
 }
 
 steno_entry *steno_timeline_take(steno_timeline *timeline)
@@ -98,11 +175,4 @@ steno_entry *steno_timeline_take(steno_timeline *timeline)
         timeline->last = NULL;
     timeline->count--;
     return entry;
-}
-
-void steno_entry_free(steno_entry *entry)
-{
-    if (entry)
-        steno_arena_free(&entry->arena);
-    free(entry);
 }

@@ -10,9 +10,12 @@ typedef struct steno_entry {
     struct steno_pending *window; /* NULL for an event */
     steno_event_type type;
     int64_t position; /* that the stream has reached once this is reported; 0 if it says nothing of that */
+    int64_t time;     /* the event's; 0 if that is the stream's position */
+    steno_endpoint_cause cause;
+    const char *text;
     steno_segment segment;
     steno_warning warning;
-    steno_arena arena; /* of those two */
+    STENO_ARRAY(char) block; /* what those three point to */
 } steno_entry;
 
 /* All zeros but for `start_time` is empty. */
@@ -20,9 +23,16 @@ typedef struct steno_timeline {
     double start_time; /* of the first sample; times are put on the input's clock as they enter */
     steno_entry *first, *last;
     size_t count;
+    steno_entry *spare; /* entries are used again, with their blocks */
 } steno_timeline;
 
-/* Each of these adds an entry just after `*place` and moves `*place` on to it; a NULL `place` is the end. */
+/* Sets enough aside that a live stream whose reader keeps up never allocates an event. */
+steno_status steno_timeline_reserve(steno_timeline *timeline, steno_error *error);
+/* Not the entries' windows. */
+void steno_timeline_free(steno_timeline *timeline);
+
+/* Each of these adds an entry just after `*place` and moves `*place` on to it; a NULL `place` is the end.
+ * An entry's `text` is copied. */
 steno_status steno_timeline_add(steno_timeline *timeline, steno_entry **place, steno_entry entry,
                                 steno_error *error);
 steno_status steno_timeline_add_segment(steno_timeline *timeline, steno_entry **place,
@@ -32,13 +42,14 @@ steno_status steno_timeline_warn(steno_timeline *timeline, steno_entry **place, 
                                  const char *code, steno_error *error, const char *format, ...)
     STENO_PRINTF(6, 7);
 
-/* Gives the first entry to the caller. */
+/* Lends the first entry to the caller. */
 steno_entry *steno_timeline_take(steno_timeline *timeline);
-/* Not its window. */
-void steno_entry_free(steno_entry *entry);
+/* `entry` may be NULL. */
+void steno_timeline_give_back(steno_timeline *timeline, steno_entry *entry);
 
-/* Deep copies, in `arena`; false if memory ran out. `shift` is added to the times. */
-bool steno_segment_copy(steno_segment *copy, const steno_segment *segment, double shift, steno_arena *arena);
-bool steno_warning_copy(steno_warning *copy, const steno_warning *warning, steno_arena *arena);
+/* Deep copies: what `copy` points to goes into `block`. Each gives the bytes that this takes, and with a NULL
+ * block does no more than that. `shift` is added to the times. */
+size_t steno_segment_copy(steno_segment *copy, const steno_segment *segment, double shift, void *block);
+size_t steno_warning_copy(steno_warning *copy, const steno_warning *warning, void *block);
 
 #endif

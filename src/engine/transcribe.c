@@ -18,16 +18,24 @@ typedef struct collection {
 static bool keep_segment(collection *kept, const steno_segment *segment)
 {
     steno_segment *copy = steno_arena_alloc(&kept->arena, 1, sizeof *copy);
+    void *block =
+        copy ? steno_arena_alloc(&kept->arena, steno_segment_copy(copy, segment, 0, NULL), 1) : NULL;
+    if (!block)
+        return false;
+    steno_segment_copy(copy, segment, 0, block);
     steno_string_format(&kept->text, "%s",
                         segment->text + (kept->text.count == 0 && segment->text[0] == ' '));
-    return copy && steno_segment_copy(copy, segment, 0, &kept->arena) &&
-           STENO_ARRAY_PUSH(&kept->segments, copy) && !kept->text.failed;
+    return STENO_ARRAY_PUSH(&kept->segments, copy) && !kept->text.failed;
 }
 
 static bool keep_warning(collection *kept, const steno_warning *warning)
 {
     steno_warning *copy = steno_arena_alloc(&kept->arena, 1, sizeof *copy);
-    return copy && steno_warning_copy(copy, warning, &kept->arena) && STENO_ARRAY_PUSH(&kept->warnings, copy);
+    void *block = copy ? steno_arena_alloc(&kept->arena, steno_warning_copy(copy, warning, NULL), 1) : NULL;
+    if (!block)
+        return false;
+    steno_warning_copy(copy, warning, block);
+    return STENO_ARRAY_PUSH(&kept->warnings, copy);
 }
 
 static steno_status keep_next_event(collection *kept, steno_stream *stream, steno_error *error)

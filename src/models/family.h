@@ -81,6 +81,7 @@ typedef struct steno_network {
 
 typedef struct steno_job {
     bool finished; /* set by `advance` */
+    bool is_live;  /* set before `admit`: someone is waiting for it, so it goes before those that are not */
 } steno_job;
 
 typedef struct steno_limits {
