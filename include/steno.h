@@ -238,8 +238,8 @@ typedef struct steno_stream_options {
     int alternatives;
     /* Report speech while it goes on, an utterance at a time, and before the model's other work. */
     bool live;
-    /* Live: one of the model's `chunks_ms`; if it has none, the audio between two partials, 80 to 30,000.
-     * 0 (default): the model's own choice, or 500. */
+    /* One of the model's `chunks_ms`, live or not. If it has none: the audio between two partials, 80 to
+     * 30,000. 0 (default): the model's own choice, or 500. */
     int chunk_ms;
     /* Live: the silence that ends an utterance, up to 60,000; default 800. With 0 only a flush ends one. */
     int endpoint_ms;

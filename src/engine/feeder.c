@@ -18,8 +18,7 @@ enum { SWING_SAMPLES = 8, USUAL_TOKENS = 1024 };
 #define SILENCE_BEFORE_SLEEP STENO_SAMPLES(3)
 #define PADDING STENO_SAMPLES(0.64)
 
-steno_status steno_feeder_open(steno_feeder *feeder, steno_recording *recording, int chunk_ms,
-                               steno_error *error)
+steno_status steno_feeder_open(steno_feeder *feeder, steno_recording *recording, steno_error *error)
 {
     steno_network *network = recording->model->network;
     *feeder = (steno_feeder){
@@ -30,7 +29,7 @@ steno_status steno_feeder_open(steno_feeder *feeder, steno_recording *recording,
     if (!STENO_ARRAY_RESERVE(&feeder->tokens, USUAL_TOKENS))
         return STENO_FAIL_MEMORY(error);
     return feeder->streaming->open(network, &recording->settings.style, recording->settings.language,
-                                   chunk_ms, &feeder->ticket.job, error);
+                                   recording->settings.style.chunk_ms, &feeder->ticket.job, error);
 }
 
 void steno_feeder_close(steno_feeder *feeder)

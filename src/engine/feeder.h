@@ -29,8 +29,7 @@ typedef struct steno_feeder {
 } steno_feeder;
 
 /* Close it even after a failure. */
-steno_status steno_feeder_open(steno_feeder *feeder, steno_recording *recording, int chunk_ms,
-                               steno_error *error);
+steno_status steno_feeder_open(steno_feeder *feeder, steno_recording *recording, steno_error *error);
 void steno_feeder_close(steno_feeder *feeder);
 
 /* STENO_AGAIN while the job is out. The functions below need it back. */

@@ -18,7 +18,7 @@ steno_status steno_live_open(steno_live **opened, steno_recording *recording,
     if (!live)
         return STENO_FAIL_MEMORY(error);
     *live = (steno_live){method, recording, {.pause = STENO_SAMPLES((int64_t)options->endpoint_ms) / 1000}};
-    return method->open(live, options->chunk_ms, error);
+    return method->open(live, error);
 }
 
 void steno_live_close(steno_live *live)

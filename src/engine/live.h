@@ -34,7 +34,7 @@ steno_status steno_live_advance(steno_live *live, steno_error *error);
  */
 typedef struct steno_live_method {
     size_t size; /* of its struct, which starts as zeros */
-    steno_status (*open)(steno_live *live, int chunk_ms, steno_error *error);
+    steno_status (*open)(steno_live *live, steno_error *error);
     void (*close)(steno_live *live);
 
     /* Before the walk: takes what has come back from the model. */

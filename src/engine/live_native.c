@@ -32,28 +32,11 @@ typedef struct live_native {
     int64_t covered;                       /* speech before it has had its words */
 } live_native;
 
-static steno_status check_chunk(const steno_model_info *model, int chunk_ms, steno_error *error)
-{
-    bool is_known = chunk_ms == 0;
-    for (int i = 0; i < model->chunk_count; i++)
-        is_known = is_known || model->chunks_ms[i] == chunk_ms;
-    if (is_known)
-        return STENO_OK;
-    steno_string list = {0};
-    for (int i = 0; i < model->chunk_count; i++)
-        steno_string_format(&list, "%s%d", i == 0 ? "" : ", ", model->chunks_ms[i]);
-    steno_error_set(error, STENO_ERROR_UNSUPPORTED, "%s was not trained for chunks of %d ms; give one of %s",
-                    model->name, chunk_ms, list.failed ? "its own" : list.items);
-    steno_string_free(&list);
-    return STENO_ERROR_UNSUPPORTED;
-}
-
-static steno_status open_native(steno_live *head, int chunk_ms, steno_error *error)
+static steno_status open_native(steno_live *head, steno_error *error)
 {
     live_native *live = (live_native *)head;
     steno_recording *recording = head->recording;
     const steno_style *style = &recording->settings.style;
-    STENO_TRY(check_chunk(&recording->model->info, chunk_ms, error));
     if (style->beam_size > 1 || style->alternatives > 0)
         STENO_TRY(steno_timeline_warn(&recording->timeline, NULL, NULL, "option_without_effect", error,
                                       "%s streams greedily, so live text has no beams and no alternatives",
@@ -63,7 +46,7 @@ static steno_status open_native(steno_live *head, int chunk_ms, steno_error *err
         !STENO_ARRAY_RESERVE(&recording->tape.chunks, USUAL_TAPE / STENO_CHUNK))
         return STENO_FAIL_MEMORY(error);
     STENO_TRY(steno_timeline_reserve(&recording->timeline, error));
-    return steno_feeder_open(&live->feeder, recording, chunk_ms, error);
+    return steno_feeder_open(&live->feeder, recording, error);
 }
 
 static void close_native(steno_live *head)

@@ -27,8 +27,9 @@ typedef struct live_windows {
     bool trial_is_check;
 } live_windows;
 
-static steno_status open_windows(steno_live *head, int chunk_ms, steno_error *error)
+static steno_status open_windows(steno_live *head, steno_error *error)
 {
+    const int chunk_ms = head->recording->settings.style.chunk_ms;
     if (chunk_ms != 0 && (chunk_ms < SHORTEST_CHUNK_MS || chunk_ms > LONGEST_CHUNK_MS))
         return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "the chunk must last from %d to %d ms, not %d",
                           SHORTEST_CHUNK_MS, LONGEST_CHUNK_MS, chunk_ms);

@@ -187,6 +187,28 @@ static steno_status check_demands(const steno_style *style, const steno_model *m
     return check_search(style, model, error);
 }
 
+/* A live stream of a model without chunks has its own use for the option. */
+static steno_status check_chunk(const steno_stream_options *options, const steno_model_info *model,
+                                steno_timeline *timeline, steno_error *error)
+{
+    bool is_known = options->chunk_ms == 0 || (model->chunk_count == 0 && options->live);
+    for (int i = 0; i < model->chunk_count; i++)
+        is_known = is_known || model->chunks_ms[i] == options->chunk_ms;
+    if (is_known)
+        return STENO_OK;
+    if (model->chunk_count == 0)
+        return steno_timeline_warn(timeline, NULL, NULL, "option_without_effect", error,
+                                   "with %s the chunk length has an effect only on live streams",
+                                   model->name);
+    steno_string list = {0};
+    for (int i = 0; i < model->chunk_count; i++)
+        steno_string_format(&list, "%s%d", i == 0 ? "" : ", ", model->chunks_ms[i]);
+    steno_error_set(error, STENO_ERROR_UNSUPPORTED, "%s was not trained for chunks of %d ms; give one of %s",
+                    model->name, options->chunk_ms, list.failed ? "its own" : list.items);
+    steno_string_free(&list);
+    return STENO_ERROR_UNSUPPORTED;
+}
+
 steno_status steno_settings_read(steno_settings *settings, const steno_model *model,
                                  const steno_stream_options *options, steno_timeline *timeline,
                                  steno_error *error)
@@ -196,6 +218,7 @@ steno_status steno_settings_read(steno_settings *settings, const steno_model *mo
     *settings = (steno_settings){
         .style = {.beam_size = options->beam_size ? options->beam_size : usual_beam_size,
                   .alternatives = options->alternatives,
+                  .chunk_ms = options->chunk_ms,
                   .translate = options->translate,
                   .fallback = options->fallback,
                   .word_times = options->word_times || family->always_times_words,
@@ -205,6 +228,7 @@ steno_status steno_settings_read(steno_settings *settings, const steno_model *mo
         .is_sequential = options->sequential,
     };
     STENO_TRY(check_demands(&settings->style, model, error));
+    STENO_TRY(check_chunk(options, &model->info, timeline, error));
     STENO_TRY(read_languages(settings, model, options->language, error));
     STENO_TRY(warn_of_languages(settings, model, timeline, error));
     return family->encode_hints ? read_hints(settings, model, options, timeline, error)

@@ -4,6 +4,7 @@
 #include "engine/options.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Past this a sample's square overflows; far below it, the caller has passed integers or garbage. */
@@ -24,7 +25,7 @@ struct steno_stream {
 
     steno_entry *reported; /* what `event` points into */
     int64_t position;
-    const char *first_language; /* that a segment named */
+    char first_language[16]; /* that a segment named */
     steno_progress progress;
     steno_event event;
 };
@@ -43,14 +44,12 @@ const char *steno_event_name(steno_event_type type)
 static steno_status open_recording(steno_stream *stream, steno_stream_options options, steno_error *error)
 {
     steno_recording *recording = &stream->recording;
-    const char *needless = options.live ? (options.sequential ? "the sequential loop" : NULL)
-                                        : (options.chunk_ms ? "the chunk length" : NULL);
+    const bool ignores_sequential = options.live && options.sequential;
     options.sequential = options.sequential && !options.live;
     STENO_TRY(steno_recording_open(recording, stream->model, &stream->client, &options, error));
-    if (needless)
+    if (ignores_sequential)
         STENO_TRY(steno_timeline_warn(&recording->timeline, NULL, NULL, "option_without_effect", error,
-                                      "%s has no effect on a stream that is %slive", needless,
-                                      options.live ? "" : "not "));
+                                      "the sequential loop has no effect on a live stream"));
     return options.live ? steno_live_open(&stream->live, recording, &options, error) : STENO_OK;
 }
 
@@ -184,22 +183,28 @@ steno_status steno_stream_finish(steno_stream *stream, steno_error *error)
 
 /* ---- Reading --------------------------------------------------------------------------------------- */
 
+static const char *language_of(const steno_stream *stream)
+{
+    if (stream->recording.language >= 0)
+        return stream->model->info.languages[stream->recording.language];
+    return *stream->first_language ? stream->first_language : NULL;
+}
+
 static void report(steno_stream *stream, steno_entry *entry)
 {
     steno_recording *recording = &stream->recording;
     const double duration = (double)stream->samples_written / stream->sample_rate;
     steno_timeline_give_back(&recording->timeline, stream->reported);
     stream->reported = entry;
-    if (!stream->first_language)
-        stream->first_language = entry->segment.language;
+    if (!*stream->first_language && entry->segment.language)
+        snprintf(stream->first_language, sizeof stream->first_language, "%s", entry->segment.language);
     stream->position = STENO_MAX(stream->position, entry->position);
     const int64_t time = entry->time > 0 ? entry->time : stream->position;
     stream->progress = (steno_progress){
         .position = recording->timeline.start_time + STENO_MIN(STENO_SECONDS(stream->position), duration),
         .duration = duration,
         .speech_duration = recording->settings.has_vad ? STENO_SECONDS(recording->listener.speech) : NAN,
-        .language = recording->language < 0 ? stream->first_language
-                                            : stream->model->info.languages[recording->language],
+        .language = language_of(stream),
     };
     stream->event = (steno_event){
         .type = entry->type,

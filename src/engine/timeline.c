@@ -32,22 +32,41 @@ static const char *pack_text(packer *into, const char *text)
     return pack(into, text, strlen(text) + 1);
 }
 
+static const steno_word *pack_words(packer *into, const steno_word *words, size_t count, double shift)
+{
+    steno_word *copies = pack(into, words, count * sizeof *words);
+    for (size_t i = 0; i < count; i++) {
+        const char *text = pack_text(into, words[i].text);
+        if (copies)
+            copies[i] =
+                (steno_word){text, words[i].start + shift, words[i].end + shift, words[i].probability};
+    }
+    return count > 0 ? copies : NULL;
+}
+
+static const steno_alternative *pack_alternatives(packer *into, const steno_alternative *all, size_t count)
+{
+    steno_alternative *copies = pack(into, all, count * sizeof *all);
+    for (size_t i = 0; i < count; i++) {
+        const char *text = pack_text(into, all[i].text);
+        const int32_t *tokens = pack(into, all[i].tokens, all[i].token_count * sizeof *tokens);
+        if (copies)
+            copies[i] = (steno_alternative){text, tokens, all[i].token_count, all[i].logprob};
+    }
+    return count > 0 ? copies : NULL;
+}
+
 size_t steno_segment_copy(steno_segment *copy, const steno_segment *segment, double shift, void *block)
 {
     packer into = {block, 0};
-    steno_word *words = pack(&into, segment->words, segment->word_count * sizeof *words);
     *copy = *segment;
     copy->start += shift;
     copy->end += shift;
     copy->text = pack_text(&into, segment->text);
+    copy->language = segment->language ? pack_text(&into, segment->language) : NULL;
     copy->tokens = pack(&into, segment->tokens, segment->token_count * sizeof *segment->tokens);
-    copy->words = segment->word_count > 0 ? words : NULL;
-    for (size_t i = 0; i < segment->word_count; i++) {
-        const steno_word word = segment->words[i];
-        const char *text = pack_text(&into, word.text);
-        if (words)
-            words[i] = (steno_word){text, word.start + shift, word.end + shift, word.probability};
-    }
+    copy->words = pack_words(&into, segment->words, segment->word_count, shift);
+    copy->alternatives = pack_alternatives(&into, segment->alternatives, segment->alternative_count);
     return into.used;
 }
 

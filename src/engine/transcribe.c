@@ -3,6 +3,7 @@
 #include "engine/timeline.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { SAMPLES_PER_WRITE = 1 << 16 };
 
@@ -46,9 +47,13 @@ static steno_status keep_next_event(collection *kept, steno_stream *stream, sten
         (event->warning && !keep_warning(kept, event->warning)))
         return STENO_FAIL_MEMORY(error);
     kept->has_ended = event->type == STENO_EVENT_END;
+    const char *found = kept->has_ended ? event->progress->language : NULL;
+    const char *language = found ? steno_arena_copy(&kept->arena, found, strlen(found)) : NULL;
+    if (found && !language)
+        return STENO_FAIL_MEMORY(error);
     kept->transcript = (steno_transcript){
         .text = kept->text.items ? kept->text.items : "",
-        .language = event->progress->language,
+        .language = language,
         .duration = event->progress->duration,
         .speech_duration = event->progress->speech_duration,
         .segments = kept->segments.items,

@@ -27,7 +27,7 @@ typedef struct steno_style {
     int alternatives; /* how many of the best texts to report; 0: none */
     /* Hot words for a family without `encode_hints`, or NULL. They outlive the stream's jobs. */
     const steno_phrases *phrases;
-    int chunk_ms; /* one of the network's, or 0 */
+    int chunk_ms; /* one of the network's if it has any, or 0 */
     bool translate, fallback, word_times;
     bool as_reference; /* do exactly as the model's reference implementation does */
     bool allowed_languages[STENO_LANGUAGE_COUNT]; /* for detection, by place in the blueprint's list */
