@@ -85,6 +85,39 @@ typedef struct steno_norm_op {
     steno_norm norm;
 } steno_norm_op;
 
+/* ---- Depthwise convolutions ------------------------------------------------------------------------
+ *
+ * A *filter* is f32 [taps + 1, channels], whose last row is the bias. A table of *sources* says where each
+ * tap in time reads, or holds STENO_NO_SOURCE for zeros. So padding, the ends of sequences and a stream's
+ * history are all data. */
+
+enum { STENO_NO_SOURCE = -1, STENO_MAX_TAPS = 31, STENO_SUBSAMPLE_TAPS = 3 };
+
+/* out = silu(norm(filter * gate(in))), where gate(row) is its first half times the sigmoid of its second. */
+typedef struct steno_convolve_op {
+    steno_view in; /* twice as wide as `out` */
+    int taps;
+    const steno_buffer *sources; /* [rows, taps]: rows of `in` */
+    const steno_buffer *filter;
+    steno_norm norm; /* optional */
+    steno_view out;
+} steno_convolve_op;
+
+/* A 3 x 3 convolution of an image whose *lines* are times. Each row of `in` and `out` is one pixel's
+ * channels, and the live count is of whole lines of `out`. Bin b reads bins 2 b - padding and the next two,
+ * or zeros.
+ *
+ * With an `expansion` the input image is never stored. Each row of `in`, in f32, is then a line with one
+ * channel, and input line s is relu(expansion * rows s to s + 2), strided and padded in the same way. */
+typedef struct steno_subsample_op {
+    steno_view in;
+    int in_bins, bins, padding;
+    const steno_buffer *sources;   /* [lines of `out`, 3]: input lines */
+    const steno_buffer *expansion; /* a filter, or NULL */
+    const steno_buffer *filter;    /* taps run over time, and within that over bins */
+    steno_view out;
+} steno_subsample_op;
+
 /* ---- Attention ------------------------------------------------------------------------------------- */
 
 /* Consecutive query rows that all see the same run of keys. Masks are spelled with these: a whole sequence
@@ -193,6 +226,8 @@ typedef struct steno_select_op {
 typedef enum steno_op_kind {
     STENO_OP_LINEAR,
     STENO_OP_NORM,
+    STENO_OP_CONVOLVE,
+    STENO_OP_SUBSAMPLE,
     STENO_OP_ATTENTION,
     STENO_OP_STORE,
     STENO_OP_SCORES,
@@ -206,6 +241,8 @@ typedef struct steno_op {
     union {
         steno_linear_op linear;
         steno_norm_op norm;
+        steno_convolve_op convolve;
+        steno_subsample_op subsample;
         steno_attention_op attention;
         steno_store_op store;
         steno_scores_op scores;

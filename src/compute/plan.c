@@ -22,6 +22,10 @@ static footprint footprint_of(const steno_op *op)
                            {op->linear.out.buffer, op->linear.cache.buffer}};
     case STENO_OP_NORM:
         return (footprint){{op->norm.in.buffer}, {op->norm.out.buffer}};
+    case STENO_OP_CONVOLVE:
+        return (footprint){{op->convolve.in.buffer}, {op->convolve.out.buffer}};
+    case STENO_OP_SUBSAMPLE:
+        return (footprint){{op->subsample.in.buffer}, {op->subsample.out.buffer}};
     case STENO_OP_ATTENTION:
         return (footprint){{op->attention.queries.buffer, op->attention.keys.buffer,
                             op->attention.values.buffer, op->attention.store,
@@ -174,6 +178,36 @@ static const char *check_norm(const steno_norm_op *op, int rows)
     return check_norm_parameters(op->norm, op->in.columns);
 }
 
+static const char *check_convolve(const steno_convolve_op *op, int rows)
+{
+    const int channels = op->out.columns;
+    REQUIRE(op->taps > 0 && op->taps <= STENO_MAX_TAPS, "the number of taps is not supported");
+    CHECK(check_view(op->in, 1, 2 * channels, 0));
+    CHECK(check_view(op->out, rows, channels, WRITTEN));
+    REQUIRE(op->in.buffer != op->out.buffer, "the input is written while it is read");
+    REQUIRE(is_table(op->sources, rows * op->taps, sizeof(int32_t)), "a table is too short");
+    REQUIRE(is_parameter(op->filter, (op->taps + 1) * channels), "a filter does not fit");
+    return op->norm.gain || op->norm.bias ? check_norm_parameters(op->norm, channels) : NULL;
+}
+
+static const char *check_subsample(const steno_subsample_op *op, int pixels)
+{
+    const int channels = op->out.columns,
+              filter = (STENO_SUBSAMPLE_TAPS * STENO_SUBSAMPLE_TAPS + 1) * channels;
+    REQUIRE(op->in_bins > 0 && op->bins > 0 && op->padding >= 0 && pixels % op->bins == 0,
+            "the image is not whole lines");
+    REQUIRE(channels % STENO_HEAD_SIZE_STEP == 0, "the number of channels is not supported");
+    CHECK(op->expansion ? check_view(op->in, 1, op->in.columns, ONLY_F32)
+                        : check_view(op->in, 1, channels, 0));
+    CHECK(check_view(op->out, pixels, channels, WRITTEN));
+    REQUIRE(op->in.buffer != op->out.buffer, "the input is written while it is read");
+    REQUIRE(is_table(op->sources, pixels / op->bins * STENO_SUBSAMPLE_TAPS, sizeof(int32_t)),
+            "a table is too short");
+    REQUIRE(is_parameter(op->filter, filter) && (!op->expansion || is_parameter(op->expansion, filter)),
+            "a filter does not fit");
+    return NULL;
+}
+
 static const char *check_groups(steno_groups groups, int count, const steno_kv_store *store)
 {
     REQUIRE(is_table(groups.table, count, sizeof(steno_group)), "the table of groups is too short");
@@ -261,6 +295,10 @@ static const char *check(const steno_plan *plan, const steno_op *op)
         return check_linear(&op->linear, limit);
     case STENO_OP_NORM:
         return check_norm(&op->norm, limit);
+    case STENO_OP_CONVOLVE:
+        return check_convolve(&op->convolve, limit);
+    case STENO_OP_SUBSAMPLE:
+        return check_subsample(&op->subsample, limit);
     case STENO_OP_ATTENTION:
         return check_attention(&op->attention, limit);
     case STENO_OP_STORE:
@@ -300,6 +338,16 @@ void steno_plan_linear(steno_plan *plan, int count, steno_linear_op op)
 void steno_plan_norm(steno_plan *plan, int count, steno_norm_op op)
 {
     record(plan, "norm", (steno_op){.kind = STENO_OP_NORM, .count = count, .norm = op});
+}
+
+void steno_plan_convolve(steno_plan *plan, int count, steno_convolve_op op)
+{
+    record(plan, "convolve", (steno_op){.kind = STENO_OP_CONVOLVE, .count = count, .convolve = op});
+}
+
+void steno_plan_subsample(steno_plan *plan, int count, steno_subsample_op op)
+{
+    record(plan, "subsample", (steno_op){.kind = STENO_OP_SUBSAMPLE, .count = count, .subsample = op});
 }
 
 void steno_plan_attention(steno_plan *plan, int count, steno_attention_op op)

@@ -25,6 +25,8 @@ typedef struct steno_plan {
 
 void steno_plan_linear(steno_plan *plan, int count, steno_linear_op op);
 void steno_plan_norm(steno_plan *plan, int count, steno_norm_op op);
+void steno_plan_convolve(steno_plan *plan, int count, steno_convolve_op op);
+void steno_plan_subsample(steno_plan *plan, int count, steno_subsample_op op);
 void steno_plan_attention(steno_plan *plan, int count, steno_attention_op op);
 void steno_plan_store(steno_plan *plan, int count, steno_store_op op);
 void steno_plan_scores(steno_plan *plan, int count, steno_scores_op op);

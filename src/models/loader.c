@@ -120,12 +120,12 @@ static steno_view load_parameter(steno_loader *loader, const char *name, const c
     const steno_blueprint_tensor *entry = require(loader, name, suffix);
     if (!entry)
         return (steno_view){0};
-    const size_t elements = steno_tensor_elements(&entry->tensor);
-    const int columns = (int)(elements / (size_t)(entry->tensor.rank > 1 ? entry->tensor.shape[0] : 1));
+    const int rows = entry->tensor.rank > 1 ? (int)entry->tensor.shape[0] : 1;
     float *values = read_floats(loader, &entry->tensor);
-    const steno_buffer *buffer = upload(loader, STENO_F32, values, elements);
+    const steno_view view =
+        steno_load_values(loader, values, rows, (int)(steno_tensor_elements(&entry->tensor) / (size_t)rows));
     free(values);
-    return (steno_view){.buffer = buffer, .columns = columns, .stride = columns};
+    return view;
 }
 
 const steno_tensor *steno_load_tensor(steno_loader *loader, const char *name)
@@ -213,31 +213,76 @@ steno_linear_weights steno_load_linear(steno_loader *loader, const char *module)
     return steno_load_stacked(loader, module, NULL, NULL);
 }
 
-steno_linear_weights steno_load_convolution(steno_loader *loader, const char *module)
+static steno_tensor as_tensor(const char *name, const float *values, int64_t rows, int64_t columns)
+{
+    return (steno_tensor){.name = name,
+                          .type = STENO_F32,
+                          .rank = 2,
+                          .shape = {rows, columns, 1, 1},
+                          .data = (const uint8_t *)values};
+}
+
+steno_linear_weights steno_load_flattened(steno_loader *loader, const char *module, int taps)
 {
     const steno_blueprint_tensor *entry = require(loader, module, ".weight");
     if (!entry)
         return (steno_linear_weights){0};
-    const int64_t outputs = entry->tensor.shape[0], inputs = entry->tensor.shape[1];
-    const int64_t taps = entry->tensor.shape[2];
+    const int64_t outputs = entry->tensor.shape[0];
+    const int64_t inputs = (int64_t)steno_tensor_elements(&entry->tensor) / outputs / taps;
     float *stored = read_floats(loader, &entry->tensor);
     float *turned = allocate(loader, steno_tensor_elements(&entry->tensor), sizeof *turned);
     for (int64_t out = 0; stored && turned && out < outputs; out++)
         for (int64_t in = 0; in < inputs; in++)
             for (int64_t tap = 0; tap < taps; tap++)
                 turned[(out * taps + tap) * inputs + in] = stored[(out * inputs + in) * taps + tap];
-    const steno_tensor tensor = {
-        .name = entry->tensor.name,
-        .type = STENO_F32,
-        .rank = 2,
-        .shape = {outputs, taps * inputs, 1, 1},
-        .data = (const uint8_t *)turned,
-    };
+    const steno_tensor tensor = as_tensor(entry->tensor.name, turned, outputs, taps * inputs);
     const steno_matrix_source source = {.parts = {&tensor}, .keep_float = entry->role != STENO_ROLE_MATRIX};
     const steno_linear_weights weights = load_weights(loader, &module, &source);
     free(stored);
     free(turned);
     return weights;
+}
+
+steno_linear_weights steno_load_convolution(steno_loader *loader, const char *module)
+{
+    const steno_blueprint_tensor *entry = require(loader, module, ".weight");
+    return steno_load_flattened(loader, module, entry ? (int)entry->tensor.shape[2] : 1);
+}
+
+/* ---- Weights that a model works out for itself ----------------------------------------------------- */
+
+void *steno_load_memory(steno_loader *loader, steno_arena *arena, size_t count, size_t item_size)
+{
+    if (!arena || has_failed(loader))
+        return allocate(loader, count, item_size);
+    void *items = steno_arena_alloc(arena, count, item_size);
+    if (!items)
+        (void)STENO_FAIL_MEMORY(&loader->error);
+    return items;
+}
+
+steno_view steno_load_values(steno_loader *loader, const float *values, int rows, int columns)
+{
+    const steno_buffer *buffer = upload(loader, STENO_F32, values, (size_t)rows * (size_t)columns);
+    return (steno_view){.buffer = buffer, .columns = columns, .stride = columns};
+}
+
+const steno_matrix *steno_load_matrix(steno_loader *loader, const float *values, int outputs, int inputs)
+{
+    const steno_tensor tensor = as_tensor("a computed matrix", values, outputs, inputs);
+    const steno_matrix_source source = {.parts = {&tensor}, .keep_float = true};
+    const steno_matrix *matrix = NULL;
+    if (may_go_on(loader))
+        loader->backend->table->create_matrix(loader->backend, &source, &matrix, &loader->error);
+    return matrix;
+}
+
+void steno_load_by_running(steno_loader *loader, steno_plan *plan)
+{
+    const steno_counts counts = plan->limits;
+    steno_program *program = steno_load_program(loader, plan);
+    if (!has_failed(loader))
+        steno_backend_run(loader->backend, program, counts, &loader->error);
 }
 
 /* ---- Buffers and programs -------------------------------------------------------------------------- */

@@ -1,5 +1,5 @@
 target_sources(steno_objects PRIVATE
-    attention.c backend.c heap.c linear.c matrix.c select.c share.c store.c
+    attention.c backend.c depthwise.c heap.c linear.c matrix.c select.c share.c store.c
     float.c integer.c kernels.c rows.c)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")

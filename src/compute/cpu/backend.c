@@ -64,6 +64,10 @@ static steno_cpu_scratch scratch_of(const steno_cpu *cpu, const steno_op *op, in
         return steno_cpu_linear_scratch(&op->linear, limit);
     case STENO_OP_NORM:
         return (steno_cpu_scratch){.per_worker = (size_t)op->norm.in.columns * sizeof(float)};
+    case STENO_OP_CONVOLVE:
+        return steno_cpu_convolve_scratch(&op->convolve);
+    case STENO_OP_SUBSAMPLE:
+        return steno_cpu_subsample_scratch(&op->subsample);
     case STENO_OP_ATTENTION:
         return steno_cpu_attention_scratch(cpu, &op->attention, limit);
     case STENO_OP_STORE:
@@ -84,6 +88,12 @@ static void run_op(const steno_cpu *cpu, const steno_op *op, int count)
         break;
     case STENO_OP_NORM:
         steno_cpu_norm(cpu, &op->norm, count);
+        break;
+    case STENO_OP_CONVOLVE:
+        steno_cpu_convolve(cpu, &op->convolve, count);
+        break;
+    case STENO_OP_SUBSAMPLE:
+        steno_cpu_subsample(cpu, &op->subsample, count);
         break;
     case STENO_OP_ATTENTION:
         steno_cpu_attention(cpu, &op->attention, count);

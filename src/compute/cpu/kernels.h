@@ -117,6 +117,9 @@ typedef struct steno_cpu_kernels {
     void (*finish)(const float *sums, int count, const steno_cpu_epilogue *epilogue, float *out);
     /* a = a_scale * a + b_scale * b; `count` is a multiple of STENO_VIEW_ALIGNMENT. */
     void (*blend)(float *a, float a_scale, const float *b, float b_scale, int count);
+    /* sums += a * b, and out = values * sigmoid(gates), for such counts too. */
+    void (*accumulate)(float *sums, const float *a, const float *b, int count);
+    void (*gate)(const float *values, const float *gates, int count, float *out);
 
     /* For logits, which are finite or minus infinity once `copy_finite` has said so. */
     bool (*copy_finite)(const float *values, int count, float *out);

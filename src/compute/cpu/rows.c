@@ -126,6 +126,18 @@ static void blend(float *a, float a_scale, const float *b, float b_scale, int co
         a[i] = a_scale * a[i] + b_scale * b[i];
 }
 
+static void accumulate(float *sums, const float *a, const float *b, int count)
+{
+    for (int i = 0; i < count; i++)
+        sums[i] += a[i] * b[i];
+}
+
+static void gate(const float *values, const float *gates, int count, float *out)
+{
+    for (int i = 0; i < count; i++)
+        out[i] = values[i] / (1 + expf(-gates[i]));
+}
+
 static bool copy_finite(const float *values, int count, float *out)
 {
     int faults = 0;
@@ -168,6 +180,8 @@ void steno_cpu_rows_init(steno_cpu_kernels *kernels)
     kernels->layer_norm = layer_norm;
     kernels->finish = finish;
     kernels->blend = blend;
+    kernels->accumulate = accumulate;
+    kernels->gate = gate;
     kernels->copy_finite = copy_finite;
     kernels->peak = find_peak;
     kernels->sum_exp = sum_exp;

@@ -100,6 +100,11 @@ steno_cpu_scratch steno_cpu_linear_scratch(const steno_linear_op *op, int limit)
 void steno_cpu_linear(const steno_cpu *cpu, const steno_linear_op *op, int count);
 void steno_cpu_norm(const steno_cpu *cpu, const steno_norm_op *op, int count);
 
+steno_cpu_scratch steno_cpu_convolve_scratch(const steno_convolve_op *op);
+void steno_cpu_convolve(const steno_cpu *cpu, const steno_convolve_op *op, int count);
+steno_cpu_scratch steno_cpu_subsample_scratch(const steno_subsample_op *op);
+void steno_cpu_subsample(const steno_cpu *cpu, const steno_subsample_op *op, int count);
+
 steno_status steno_cpu_create_store(steno_backend *backend, steno_kv_store shape,
                                     const steno_kv_store **store, steno_error *error);
 steno_cpu_scratch steno_cpu_store_scratch(void);

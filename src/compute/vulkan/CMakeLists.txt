@@ -13,7 +13,7 @@ target_include_directories(steno_vulkan_headers SYSTEM INTERFACE ${headers})
 target_link_libraries(steno_objects PRIVATE steno_vulkan_headers)
 
 target_sources(steno_objects PRIVATE
-    api.c backend.c capabilities.c device.c device_plan.c dispatches.c heap.c lower_heads.c lower_rows.c
+    api.c backend.c capabilities.c device.c device_plan.c dispatches.c heap.c lower_depthwise.c lower_heads.c lower_rows.c
     lower_select.c matrix.c pipelines.c program.c queue.c staging.c)
 
 # scripts/build-shaders makes these.

@@ -89,6 +89,12 @@ static void lower_op(steno_vulkan_dispatches *out, const steno_op *op)
     case STENO_OP_NORM:
         steno_vulkan_lower_norm(out, &op->norm);
         break;
+    case STENO_OP_CONVOLVE:
+        steno_vulkan_lower_convolve(out, &op->convolve);
+        break;
+    case STENO_OP_SUBSAMPLE:
+        steno_vulkan_lower_subsample(out, &op->subsample);
+        break;
     case STENO_OP_ATTENTION:
         steno_vulkan_lower_attention(out, &op->attention);
         break;

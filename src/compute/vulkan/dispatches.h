@@ -42,6 +42,8 @@ void steno_vulkan_dispatches_free(steno_vulkan_dispatches *dispatches);
 
 void steno_vulkan_lower_linear(steno_vulkan_dispatches *out, const steno_linear_op *op);
 void steno_vulkan_lower_norm(steno_vulkan_dispatches *out, const steno_norm_op *op);
+void steno_vulkan_lower_convolve(steno_vulkan_dispatches *out, const steno_convolve_op *op);
+void steno_vulkan_lower_subsample(steno_vulkan_dispatches *out, const steno_subsample_op *op);
 void steno_vulkan_lower_attention(steno_vulkan_dispatches *out, const steno_attention_op *op);
 void steno_vulkan_lower_store(steno_vulkan_dispatches *out, const steno_store_op *op);
 void steno_vulkan_lower_scores(steno_vulkan_dispatches *out, const steno_scores_op *op);

@@ -13,6 +13,7 @@
     X(ATTENTION_FEW, attention_few)                                                                          \
     X(ATTENTION_MERGE, attention_merge)                                                                      \
     X(ATTENTION_PLAIN, attention_plain)                                                                      \
+    X(CONVOLVE, convolve)                                                                                    \
     X(NORM, norm)                                                                                            \
     X(PRODUCT_COOPERATIVE, product_cooperative)                                                              \
     X(PRODUCT_FEW, product_few)                                                                              \
@@ -20,7 +21,8 @@
     X(SCORES, scores)                                                                                        \
     X(SELECT_MERGE, select_merge)                                                                            \
     X(SELECT_SCAN, select_scan)                                                                              \
-    X(STORE, store)
+    X(STORE, store)                                                                                          \
+    X(SUBSAMPLE, subsample)
 
 enum steno_vulkan_shader {
 #define STENO_VULKAN_SHADER(id, name) STENO_SHADER_##id,
@@ -42,6 +44,7 @@ typedef struct steno_vulkan_kernel {
 
 typedef union steno_vulkan_parameters {
     shader_rows rows;
+    shader_depthwise depthwise;
     shader_heads heads;
     shader_select select;
 } steno_vulkan_parameters;

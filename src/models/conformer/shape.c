@@ -8,7 +8,7 @@
 
 #define FIELD(name) #name, offsetof(conformer_shape, name)
 
-enum { WIDTH_STEP = 32, MAX_WIDTH = 2048, MAX_TAPS = 31 };
+enum { WIDTH_STEP = 32, MAX_WIDTH = 2048 };
 
 /* The keys are the fields' names. */
 static const struct dimension {
@@ -23,7 +23,7 @@ static const struct dimension {
     {FIELD(hidden), WIDTH_STEP, 4 * MAX_WIDTH, WIDTH_STEP},
     {FIELD(layers), 1, CONFORMER_MAX_LAYERS, 1},
     {FIELD(heads), 1, MAX_WIDTH / STENO_HEAD_SIZE_STEP, 1},
-    {FIELD(taps), 1, MAX_TAPS, 1},
+    {FIELD(taps), 1, STENO_MAX_TAPS, 1},
     {FIELD(left_context), 0, 256, 1},
     {FIELD(pieces), 1, 1 << 17, 1},
     {FIELD(predictor_layers), 0, CONFORMER_MAX_PREDICTOR_LAYERS, 1},

@@ -184,11 +184,12 @@ STENO_ALWAYS_INLINE void gelu(__m256 *x, int n)
         x[i] = _mm256_fnmadd_ps(distance[i], tail[i], relu(x[i]));
 }
 
-STENO_ALWAYS_INLINE void silu(__m256 *x, int n)
+/* x *= sigmoid(gates) */
+STENO_ALWAYS_INLINE void times_sigmoid(__m256 *x, const __m256 *gates, int n)
 {
     __m256 power[BUNCH];
     FOR_EACH (i, n)
-        power[i] = _mm256_min_ps(floor_exponent(_mm256_mul_ps(x[i], splat(-LOG2_E))), splat(120));
+        power[i] = _mm256_min_ps(floor_exponent(_mm256_mul_ps(gates[i], splat(-LOG2_E))), splat(120));
     exp2_exact(power, n);
     FOR_EACH (i, n)
         x[i] = _mm256_div_ps(x[i], _mm256_add_ps(splat(1), power[i]));
@@ -208,7 +209,7 @@ STENO_ALWAYS_INLINE void finish_some(const float *sums, int at, int n, int count
     if (activation == STENO_ACTIVATION_GELU)
         gelu(x, n);
     if (activation == STENO_ACTIVATION_SILU)
-        silu(x, n);
+        times_sigmoid(x, x, n);
     FOR_EACH (i, n) {
         x[i] = _mm256_mul_ps(x[i], splat(with->scale));
         if (with->residual)
@@ -241,6 +242,25 @@ static void finish_avx2(const float *sums, int count, const steno_cpu_epilogue *
         break;
     default:
         finish(sums, count, *epilogue, STENO_ACTIVATION_NONE, out);
+    }
+}
+
+/* ---- Depthwise convolutions ------------------------------------------------------------------------ */
+
+static void accumulate_avx2(float *sums, const float *a, const float *b, int count)
+{
+    for (int i = 0; i < count; i += LANES)
+        _mm256_storeu_ps(sums + i, _mm256_fmadd_ps(_mm256_loadu_ps(a + i), _mm256_loadu_ps(b + i),
+                                                   _mm256_loadu_ps(sums + i)));
+}
+
+static void gate_avx2(const float *values, const float *gates, int count, float *out)
+{
+    for (int i = 0; i < count; i += LANES) {
+        __m256 x = _mm256_loadu_ps(values + i);
+        const __m256 by = _mm256_loadu_ps(gates + i);
+        times_sigmoid(&x, &by, 1);
+        _mm256_storeu_ps(out + i, x);
     }
 }
 
@@ -307,6 +327,8 @@ void steno_cpu_rows_init_avx2(steno_cpu_kernels *kernels)
     kernels->layer_norm = layer_norm_avx2;
     kernels->finish = finish_avx2;
     kernels->blend = blend_avx2;
+    kernels->accumulate = accumulate_avx2;
+    kernels->gate = gate_avx2;
     kernels->copy_finite = copy_finite_avx2;
     kernels->peak = peak_avx2;
     kernels->sum_exp = sum_exp_avx2;

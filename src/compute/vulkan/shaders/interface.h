@@ -26,6 +26,11 @@
 #define BIND_WEIGHTS 8 /* also a norm's gain */
 #define BIND_BIAS 9
 
+/* Depthwise convolutions, with a norm's parameters as above. */
+#define BIND_SOURCES 3
+#define BIND_FILTER 4
+#define BIND_EXPANSION 5
+
 /* Attention, stores and scores. */
 #define BIND_GROUPS 3
 #define BIND_KEYS 4
@@ -83,6 +88,16 @@ STENO_SHARED_STRUCT(shader_rows)
     uint32_t has_bias; /* for a norm: whether to normalise, or only to convert */
     uint32_t activation;
     float scale;
+};
+
+STENO_SHARED_STRUCT(shader_depthwise)
+{
+    uint32_t count;
+    shader_view source, target;
+    uint32_t channels; /* in octets */
+    uint32_t has_norm;
+    uint32_t in_bins, bins, padding;
+    uint32_t mels; /* of a line that is expanded; otherwise 0 */
 };
 
 /* For attention, stores and scores. */
