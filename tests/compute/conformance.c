@@ -22,6 +22,7 @@ int conformance_run(const char *name, conformance_open *open, void *user)
     print_message("conformance of %s\n", name);
 
     int failures = run_cases(&rig, name, conformance_row_cases);
+    failures += run_cases(&rig, name, conformance_depthwise_cases);
     failures += run_cases(&rig, name, conformance_attention_cases);
     failures += run_cases(&rig, name, conformance_select_cases);
     failures += run_cases(&rig, name, conformance_plan_cases);

@@ -77,6 +77,12 @@ static double squared(double value)
     return value * value;
 }
 
+/* For ops that work in f32 whatever the precision. */
+static double tolerance_of_type(steno_view out)
+{
+    return product_tolerances[out.buffer->type == STENO_F16 ? STENO_PRECISION_F16 : STENO_PRECISION_F32];
+}
+
 static double squared_tolerance(test_rig *rig, const steno_op *op)
 {
     const steno_precision precision = rig->backend->precision;
@@ -85,10 +91,12 @@ static double squared_tolerance(test_rig *rig, const steno_op *op)
     switch (op->kind) {
     case STENO_OP_LINEAR:
         return squared(product_tolerances[reference_find(rig->twins, op->linear.weights)->precision]);
-    case STENO_OP_NORM: {
-        const bool is_half = op->norm.out.buffer->type == STENO_F16;
-        return squared(product_tolerances[is_half ? STENO_PRECISION_F16 : STENO_PRECISION_F32]);
-    }
+    case STENO_OP_NORM:
+        return squared(tolerance_of_type(op->norm.out));
+    case STENO_OP_CONVOLVE:
+        return squared(tolerance_of_type(op->convolve.out));
+    case STENO_OP_SUBSAMPLE:
+        return squared(tolerance_of_type(op->subsample.out));
     case STENO_OP_ATTENTION:
         return 2 * squared(own);
     case STENO_OP_SCORES:

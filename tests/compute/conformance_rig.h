@@ -84,7 +84,7 @@ typedef struct conformance_cases {
     size_t count;
 } conformance_cases;
 
-extern const conformance_cases conformance_row_cases, conformance_attention_cases, conformance_select_cases,
-    conformance_plan_cases, conformance_large_cases;
+extern const conformance_cases conformance_row_cases, conformance_depthwise_cases,
+    conformance_attention_cases, conformance_select_cases, conformance_plan_cases, conformance_large_cases;
 
 #endif

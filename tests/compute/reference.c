@@ -70,15 +70,11 @@ static double log_sum_exp(const double *values, int count)
 
 /* ---- Row-wise ops ---------------------------------------------------------------------------------- */
 
-/* A row after the layer norm, if there is one; for `free`. */
-static double *read_normed(reference_twin *twins, steno_view view, int row, steno_norm norm)
+/* In place, if there is a norm. */
+static void apply_norm(reference_twin *twins, steno_norm norm, double *x, int count)
 {
-    const int count = view.columns;
-    double *x = new_row(count);
-    memcpy(x, reference_row(twins, view, row), (size_t)count * sizeof *x);
     if (!norm.gain)
-        return x;
-
+        return;
     double mean = 0;
     for (int i = 0; i < count; i++)
         mean += x[i] / count;
@@ -89,6 +85,14 @@ static double *read_normed(reference_twin *twins, steno_view view, int row, sten
     const double *bias = reference_find(twins, norm.bias)->values;
     for (int i = 0; i < count; i++)
         x[i] = x[i] / deviation * gain[i] + bias[i];
+}
+
+/* For `free`. */
+static double *read_normed(reference_twin *twins, steno_view view, int row, steno_norm norm)
+{
+    double *x = new_row(view.columns);
+    memcpy(x, reference_row(twins, view, row), (size_t)view.columns * sizeof *x);
+    apply_norm(twins, norm, x, view.columns);
     return x;
 }
 
@@ -131,6 +135,62 @@ static void run_norm(reference_twin *twins, const steno_norm_op *op, int row)
     double *x = read_normed(twins, op->in, row, op->norm);
     write_row(twins, op->out, row, x);
     free(x);
+}
+
+/* ---- Depthwise convolutions ------------------------------------------------------------------------ */
+
+static void run_convolve(reference_twin *twins, const steno_convolve_op *op, int row)
+{
+    const int channels = op->out.columns;
+    const int32_t *sources = reference_find(twins, op->sources)->table;
+    const double *filter = reference_find(twins, op->filter)->values;
+    double *out = new_row(channels);
+    memcpy(out, filter + (size_t)op->taps * (size_t)channels, (size_t)channels * sizeof *out);
+    for (int tap = 0; tap < op->taps; tap++) {
+        const int source = sources[row * op->taps + tap];
+        const double *in = source == STENO_NO_SOURCE ? NULL : reference_row(twins, op->in, source);
+        for (int c = 0; in && c < channels; c++)
+            out[c] += filter[tap * channels + c] * in[c] / (1 + exp(-in[channels + c]));
+    }
+    apply_norm(twins, op->norm, out, channels);
+    for (int c = 0; c < channels; c++)
+        out[c] = activate(STENO_ACTIVATION_SILU, out[c]);
+    write_row(twins, op->out, row, out);
+    free(out);
+}
+
+static double read_pixel(reference_twin *twins, const steno_subsample_op *op, int line, int bin, int channel)
+{
+    if (line == STENO_NO_SOURCE || bin < 0 || bin >= op->in_bins)
+        return 0;
+    if (!op->expansion)
+        return reference_row(twins, op->in, line * op->in_bins + bin)[channel];
+    const double *filter = reference_find(twins, op->expansion)->values;
+    double sum = filter[9 * op->out.columns + channel];
+    for (int tap = 0; tap < 9; tap++) {
+        const int mel = 2 * bin - op->padding + tap % 3;
+        if (mel >= 0 && mel < op->in.columns)
+            sum +=
+                filter[tap * op->out.columns + channel] * reference_row(twins, op->in, line + tap / 3)[mel];
+    }
+    return fmax(sum, 0);
+}
+
+static void run_subsample(reference_twin *twins, const steno_subsample_op *op, int pixel)
+{
+    const int channels = op->out.columns, line = pixel / op->bins,
+              first_bin = 2 * (pixel % op->bins) - op->padding;
+    const int32_t *sources = reference_find(twins, op->sources)->table;
+    const double *filter = reference_find(twins, op->filter)->values;
+    double *out = new_row(channels);
+    for (int c = 0; c < channels; c++) {
+        out[c] = filter[9 * channels + c];
+        for (int tap = 0; tap < 9; tap++)
+            out[c] += filter[tap * channels + c] *
+                      read_pixel(twins, op, sources[3 * line + tap / 3], first_bin + tap % 3, c);
+    }
+    write_row(twins, op->out, pixel, out);
+    free(out);
 }
 
 /* ---- Attention ------------------------------------------------------------------------------------- */
@@ -245,6 +305,12 @@ void reference_run(reference_twin *twins, const steno_op *op, int count)
             break;
         case STENO_OP_NORM:
             run_norm(twins, &op->norm, i);
+            break;
+        case STENO_OP_CONVOLVE:
+            run_convolve(twins, &op->convolve, i);
+            break;
+        case STENO_OP_SUBSAMPLE:
+            run_subsample(twins, &op->subsample, i);
             break;
         case STENO_OP_ATTENTION:
             run_attention(twins, &op->attention, i);

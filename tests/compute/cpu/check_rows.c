@@ -113,6 +113,27 @@ static void check_blend(kernel_trial *trial)
     trial_results(trial, a, count);
 }
 
+static void check_accumulate(kernel_trial *trial)
+{
+    const int count = trial_size(trial, STENO_VIEW_ALIGNMENT, 128, WIDTH);
+    float *sums = trial_floats(trial, count, 1);
+    const float *a = trial_floats(trial, count, 1), *b = trial_floats(trial, count, 1);
+    while (trial_call(trial, 2 * count))
+        trial->kernels->accumulate(sums, a, b, count);
+    trial_results(trial, sums, count);
+}
+
+static void check_gate(kernel_trial *trial)
+{
+    const int count = trial_size(trial, STENO_VIEW_ALIGNMENT, 128, WIDTH);
+    const float *values = trial_floats(trial, count, 4);
+    const float *gates = draw_with_fault(trial, count, trial_sometimes(trial, 4) ? 400 : 8, NAN);
+    float *out = trial_floats(trial, count, 0);
+    while (trial_call(trial, count))
+        trial->kernels->gate(values, gates, count, out);
+    trial_results(trial, out, count);
+}
+
 static void check_copy_finite(kernel_trial *trial)
 {
     const int count = trial_size(trial, 1, 99, VOCABULARY);
@@ -170,6 +191,8 @@ const kernel_check row_checks[] = {
     {"finish with ReLU", check_finish, STENO_ACTIVATION_RELU, 5e-7},
     {"finish with SiLU", check_finish, STENO_ACTIVATION_SILU, 5e-7},
     {"blend", check_blend, 0, 5e-7},
+    {"accumulate", check_accumulate, 0, 5e-7},
+    {"gate", check_gate, 0, 5e-7},
     {"copy_finite", check_copy_finite, 0, 0},
     {"peak", check_peak, 0, 0},
     {"sum_exp", check_sum_exp, 0, 1e-6},
