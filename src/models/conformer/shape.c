@@ -108,6 +108,8 @@ static const char *find_fault(const conformer_shape *shape)
         return "its convolution has no middle tap";
     if (shape->streaming && shape->look_aheads.count == 0)
         return "it streams, but names no look-ahead";
+    if (!shape->streaming && (shape->left_context > 0 || shape->look_aheads.count > 0))
+        return "it limits its attention, but does not stream";
     if (shape->predictor_layers == 0 && !shape->has_ctc)
         return "it has neither a transducer nor a CTC head";
     if (shape->predictor_layers > 0 && (shape->predictor_width == 0 || shape->max_symbols == 0))
