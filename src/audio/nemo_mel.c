@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +12,7 @@ enum { FRAME = 2 * STENO_MEL_REACH, FFT_SIZE = 512, MOST_AHEAD = STENO_NEMO_MEL_
 
 static const float PRE_EMPHASIS = 0.97F;
 static const float POWER_FLOOR = 0x1p-24F;
+static const float LOUDEST = 1e9F; /* keeps every power finite */
 
 struct steno_nemo_mel {
     steno_fft fft;
@@ -55,7 +55,7 @@ static void emit(const steno_nemo_mel *mel, steno_nemo_mel_stream *stream, int f
     steno_filter_bank_apply(&mel->bank, power, bands);
     for (int lane = 0; lane < frames; lane++)
         for (int band = 0; band < mel->bank.bands; band++)
-            *out++ = logf(STENO_CLAMP(bands[band].lane[lane], 0, FLT_MAX) + POWER_FLOOR);
+            *out++ = logf(bands[band].lane[lane] + POWER_FLOOR);
 
     const size_t passed = (size_t)frames * STENO_MEL_HOP, kept = STENO_NEMO_MEL_SPAN - passed;
     memmove(stream->pending, stream->pending + passed, kept * sizeof(float));
@@ -69,7 +69,7 @@ size_t steno_nemo_mel_push(const steno_nemo_mel *mel, steno_nemo_mel_stream *str
     size_t written = 0;
     for (size_t at = 0; at < count;) {
         for (; at < count && stream->ahead < MOST_AHEAD; at++) {
-            const float sample = samples[at] * gain;
+            const float sample = STENO_CLAMP(samples[at] * gain, -LOUDEST, LOUDEST);
             stream->pending[STENO_MEL_REACH + stream->ahead++] = sample - PRE_EMPHASIS * stream->previous;
             stream->previous = sample;
         }

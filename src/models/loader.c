@@ -267,7 +267,8 @@ steno_view steno_load_values(steno_loader *loader, const float *values, int rows
     return (steno_view){.buffer = buffer, .columns = columns, .stride = columns};
 }
 
-const steno_matrix *steno_load_matrix(steno_loader *loader, const float *values, int outputs, int inputs)
+const steno_matrix *steno_load_float_matrix(steno_loader *loader, const float *values, int outputs,
+                                            int inputs)
 {
     const steno_tensor tensor = as_tensor("a computed matrix", values, outputs, inputs);
     const steno_matrix_source source = {.parts = {&tensor}, .keep_float = true};

@@ -52,8 +52,8 @@ steno_linear_weights steno_load_flattened(steno_loader *loader, const char *modu
 /* Zeroed host memory: in `arena`, or for `free` if that is NULL. */
 void *steno_load_memory(steno_loader *loader, steno_arena *arena, size_t count, size_t item_size);
 steno_view steno_load_values(steno_loader *loader, const float *values, int rows, int columns);
-/* It stays float. */
-const steno_matrix *steno_load_matrix(steno_loader *loader, const float *values, int outputs, int inputs);
+const steno_matrix *steno_load_float_matrix(steno_loader *loader, const float *values, int outputs,
+                                            int inputs);
 /* Runs a plan once, at its limits, and frees it. */
 void steno_load_by_running(steno_loader *loader, steno_plan *plan);
 

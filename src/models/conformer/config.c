@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 /* `usual` is Transformers' default. What is not a whole number becomes -1, which no shape allows. */
@@ -25,37 +26,51 @@ static bool is_absent_or(const json_t *keys, const char *key, const char *text)
     return !value || strcmp(value, text) == 0;
 }
 
-/* Adds the items that the list does not hold yet; false if they are too many. */
+/* Unless the list holds it already; false if it is full. */
+static bool add(conformer_list *list, int item)
+{
+    int place = 0;
+    while (place < list->count && list->items[place] != item)
+        place++;
+    if (place == CONFORMER_MAX_LISTED)
+        return false;
+    list->items[place] = item;
+    list->count = STENO_MAX(list->count, place + 1);
+    return true;
+}
+
 static bool extend(conformer_list *list, const json_t *items)
 {
-    for (size_t i = 0; i < json_array_size(items); i++) {
-        const int item = as_number(json_array_get(items, i), -1);
-        int place = 0;
-        while (place < list->count && list->items[place] != item)
-            place++;
-        if (place == CONFORMER_MAX_LISTED)
+    for (size_t i = 0; i < json_array_size(items); i++)
+        if (!add(list, as_number(json_array_get(items, i), -1)))
             return false;
-        list->items[place] = item;
-        list->count = STENO_MAX(list->count, place + 1);
-    }
     return true;
 }
 
 /* The first setting with a value that no published model has and steno does not run, or NULL. */
 static const char *find_oddity(const conformer_shape *shape, const json_t *keys, const json_t *encoder)
 {
+    const json_t *extractor = json_object_get(keys, "feature_extractor");
     const struct {
+        const json_t *keys;
         const char *key;
-        int value;
+        double value;
     } fixed[] = {
-        {"subsampling_factor", CONFORMER_SUBSAMPLING},
-        {"subsampling_conv_kernel_size", 3},
-        {"subsampling_conv_stride", 2},
-        {"num_key_value_heads", shape->heads},
+        {encoder, "subsampling_factor", CONFORMER_SUBSAMPLING},
+        {encoder, "subsampling_conv_kernel_size", 3},
+        {encoder, "subsampling_conv_stride", 2},
+        {encoder, "num_key_value_heads", shape->heads},
+        {extractor, "sampling_rate", 16000},
+        {extractor, "n_fft", 512},
+        {extractor, "win_length", 400},
+        {extractor, "hop_length", 160},
+        {extractor, "preemphasis", 0.97},
     };
-    for (size_t i = 0; i < STENO_COUNT(fixed); i++)
-        if (number(encoder, fixed[i].key, fixed[i].value) != fixed[i].value)
+    for (size_t i = 0; i < STENO_COUNT(fixed); i++) {
+        const json_t *value = json_object_get(fixed[i].keys, fixed[i].key);
+        if (json_is_number(value) && fabs(json_number_value(value) - fixed[i].value) > 1e-6)
             return fixed[i].key;
+    }
     if (!is_absent_or(encoder, "hidden_act", "silu") || !is_absent_or(keys, "hidden_act", "relu"))
         return "hidden_act";
     const char *blank = shape->has_ctc ? "pad_token_id" : "blank_token_id";
@@ -76,11 +91,15 @@ static void read_encoder(conformer_shape *shape, const json_t *encoder)
     shape->scales_input = !json_is_false(json_object_get(encoder, "scale_input"));
 }
 
-static bool read_context(conformer_shape *shape, const json_t *encoder)
+static bool read_context(conformer_shape *shape, const json_t *keys, const json_t *encoder)
 {
     shape->left_context = number(encoder, "sliding_window", 0) - 1;
     shape->look_aheads = (conformer_list){1, {number(encoder, "default_num_lookahead_tokens", -1)}};
-    return extend(&shape->look_aheads, json_object_get(encoder, "supported_num_lookahead_tokens"));
+    /* Nemotron 3.5's card lists a look-ahead of 1 too, which its configuration leaves out. */
+    const bool has_unlisted = shape->left_context == 56 && shape->look_aheads.items[0] == 3;
+    return extend(&shape->look_aheads, json_object_get(encoder, "supported_num_lookahead_tokens")) &&
+           extend(&shape->look_aheads, json_object_get(keys, "supported_num_lookahead_tokens")) &&
+           (!has_unlisted || add(&shape->look_aheads, 1));
 }
 
 static bool read_transducer(conformer_shape *shape, const json_t *keys)
@@ -119,7 +138,7 @@ steno_status steno_conformer_read_config(conformer_shape *shape, const steno_che
         .pieces = number(keys, "vocab_size", 0) - 1,
     };
     read_encoder(shape, encoder);
-    if ((shape->streaming && !read_context(shape, encoder)) ||
+    if ((shape->streaming && !read_context(shape, keys, encoder)) ||
         (!shape->has_ctc && !read_transducer(shape, keys)) ||
         (strcmp(kind, "nemotron3_5_asr") == 0 && !read_prompt(shape, keys)))
         return STENO_FAIL(error, STENO_ERROR_FORMAT,

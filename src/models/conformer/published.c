@@ -13,9 +13,9 @@ typedef struct published_model {
 } published_model;
 
 static const published_model models[] = {
-    {"parakeet-tdt-0.6b-v3", "parakeet", 8192, 0, {0}, 0},
+    {"parakeet-tdt-0.6b-v3", "parakeet-v3", 8192, 0, {0}, 0},
     {"parakeet-tdt-0.6b-v2", "parakeet-v2", 1024, 0, {0}, 0},
-    {"nemotron-3.5-asr-streaming-0.6b", "nemotron-3.5", 13087, 56, {4, {3, 0, 6, 13}}, 128},
+    {"nemotron-3.5-asr-streaming-0.6b", "nemotron-3.5", 13087, 56, {5, {3, 0, 6, 13, 1}}, 128},
     {"nemotron-speech-streaming-en-0.6b", "nemotron-en", 1024, 70, {4, {13, 6, 1, 0}}, 0},
 };
 

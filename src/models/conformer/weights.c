@@ -157,7 +157,7 @@ static void load_prompt(steno_loader *loader, int prompts, conformer_prompt *out
     for (int i = 0; identity && i < prompts; i++)
         identity[i * prompts + i] = 1;
     out->one_hots = steno_load_values(loader, identity, prompts, prompts);
-    out->identity = steno_load_matrix(loader, identity, prompts, prompts);
+    out->identity = steno_load_float_matrix(loader, identity, prompts, prompts);
     free(identity);
     out->up = steno_load_linear(loader, "prompt_projector.linear_1");
     out->down = steno_load_linear(loader, "prompt_projector.linear_2");

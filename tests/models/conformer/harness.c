@@ -28,7 +28,7 @@ conformer_harness *harness_invent(bool streaming, steno_backend *backend)
     conformer_harness *harness = support_allocate(1, sizeof *harness);
     conformer_shape *shape = &harness->shape;
     steno_checkpoint *checkpoint = &harness->checkpoint;
-    assert_ok(steno_conformer_imitate(checkpoint, streaming ? "nemotron-3.5" : "parakeet", &error));
+    assert_ok(steno_conformer_imitate(checkpoint, streaming ? "nemotron-3.5" : "parakeet-v3", &error));
     assert_ok(steno_conformer_shape_read(shape, checkpoint->keys, "", &error));
     shape->mels = 16;
     shape->channels = shape->predictor_width = 32;

@@ -9,14 +9,18 @@ BUFFER(BIND_BIAS, readonly, uvec4, shift);
 const uint HELD = COLUMNS / 8 / THREADS; // octets
 
 vec4 times_sigmoid(vec4 x, vec4 gate) { return x / (1.0 + exp2(min(gate * -LOG2_E, 120.0))); }
-octet times_sigmoid(octet x, octet gate) { return octet(times_sigmoid(x[0], gate[0]), times_sigmoid(x[1], gate[1])); }
+octet times_sigmoid(octet x, octet gate)
+{
+    return octet(times_sigmoid(x[0], gate[0]), times_sigmoid(x[1], gate[1]));
+}
 
 octet convolve(uint row, uint k)
 {
     octet sum = FILTER_ROW(taps, ROWS, k);
-    UNROLL(tap, ROWS) {
+    UNROLL (tap, ROWS) {
         int from = sources[row * ROWS + tap];
-        uint at = row_at(p.source, uint(max(from, 0))) + k; // with no branch, all taps' loads are in flight together
+        uint at = row_at(p.source, uint(max(from, 0))) +
+                  k; // with no branch, all taps' loads are in flight together
         octet gated = times_sigmoid(LOAD(p.source, source, at), LOAD(p.source, source, at + p.channels));
         octet weights = FILTER_ROW(taps, tap, k);
         sum = from < 0 ? sum : add_product(sum, gated, weights);
@@ -30,18 +34,22 @@ void main()
     if (row >= live_counts[p.count])
         return;
     octet x[HELD];
-    UNROLL(i, HELD) x[i] = THREAD + i * THREADS < p.channels ? convolve(row, THREAD + i * THREADS) : octet(0.0);
+    UNROLL (i, HELD)
+        x[i] = THREAD + i * THREADS < p.channels ? convolve(row, THREAD + i * THREADS) : octet(0.0);
 
     float mean = 0.0, factor = 0.0;
     if (p.has_norm != 0) {
         float sum = 0.0, squares = 0.0;
-        UNROLL(i, HELD) sum += sum_of(x[i][0] + x[i][1]);
+        UNROLL (i, HELD)
+            sum += sum_of(x[i][0] + x[i][1]);
         mean = sum_over_row(sum, 0) / float(8 * p.channels);
-        UNROLL(i, HELD) if (THREAD + i * THREADS < p.channels) squares = add_dot(squares, x[i] - mean, x[i] - mean);
+        UNROLL (i, HELD)
+            if (THREAD + i * THREADS < p.channels)
+                squares = add_dot(squares, x[i] - mean, x[i] - mean);
         factor = inversesqrt(sum_over_row(squares, 1) / float(8 * p.channels) + 1e-5);
     }
 
-    UNROLL(i, HELD) {
+    UNROLL (i, HELD) {
         uint k = THREAD + i * THREADS;
         if (k >= p.channels)
             continue;

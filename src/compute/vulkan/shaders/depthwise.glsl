@@ -9,6 +9,9 @@ BUFFER(BIND_SOURCES, readonly, int, sources);
 BUFFER(BIND_FILTER, readonly, uvec4, taps);
 
 // Octet `k` of a filter's row.
-#define FILTER_ROW(words, row, k) LOAD_FLOATS(words, (row) * p.channels + (k))
+#define FILTER_ROW(words, row, k) LOAD_FLOATS(words, (row)*p.channels + (k))
 
-octet add_product(octet sum, octet a, octet b) { return octet(fma(a[0], b[0], sum[0]), fma(a[1], b[1], sum[1])); }
+octet add_product(octet sum, octet a, octet b)
+{
+    return octet(fma(a[0], b[0], sum[0]), fma(a[1], b[1], sum[1]));
+}

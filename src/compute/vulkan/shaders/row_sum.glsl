@@ -9,11 +9,13 @@ float sum_over_row(float value, uint turn)
     barrier();
     if (THREAD < THREADS / 16) {
         vec4 sum = vec4(0.0);
-        UNROLL(i, 16) sum[i % 4] += single[turn][THREAD + i * (THREADS / 16)];
+        UNROLL (i, 16)
+            sum[i % 4] += single[turn][THREAD + i * (THREADS / 16)];
         partial[turn][THREAD] = sum;
     }
     barrier();
     vec4 sum = vec4(0.0);
-    UNROLL(i, THREADS / 16) sum += partial[turn][i];
+    UNROLL (i, THREADS / 16)
+        sum += partial[turn][i];
     return sum_of(sum);
 }

@@ -11,7 +11,7 @@ uint bin_under(uint bin, uint tap) { return 2 * bin + tap - p.padding; }
 octet expand(uint line, uint bin, uint k)
 {
     octet sum = FILTER_ROW(expansion, 9, k);
-    UNROLL(tap, 9) {
+    UNROLL (tap, 9) {
         uint mel = bin_under(bin, tap % 3);
         float value = frames[8 * row_at(p.source, line + tap / 3) + min(mel, p.mels - 1)];
         sum = add_scaled(sum, FILTER_ROW(expansion, tap, k), mel < p.mels ? value : 0.0);
@@ -21,7 +21,8 @@ octet expand(uint line, uint bin, uint k)
 
 void main()
 {
-    uint line = gl_WorkGroupID.y, bin = gl_GlobalInvocationID.x / p.channels, k = gl_GlobalInvocationID.x % p.channels;
+    uint line = gl_WorkGroupID.y, bin = gl_GlobalInvocationID.x / p.channels,
+         k = gl_GlobalInvocationID.x % p.channels;
     if (bin >= p.bins || line * p.bins >= live_counts[p.count])
         return;
     octet sum = FILTER_ROW(taps, 9, k);
