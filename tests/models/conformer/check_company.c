@@ -44,7 +44,7 @@ static void judge(const conformer_harness *harness, noise_clip *clip, double tol
 void check_batch_of_clips(conformer_harness *harness, double tolerance)
 {
     static const int lengths[] = {1, 250, 0, 7, CONFORMER_MAX_FRAMES, 8, 9, 131};
-    steno_random random = {1};
+    steno_random random = {.seed = 1};
     conformer_encoder *encoder = harness_encoder(harness, 450, 0);
     noise_clip clips[STENO_COUNT(lengths)];
     conformer_rows places[STENO_COUNT(lengths)], refused;
@@ -114,7 +114,7 @@ static bool step(const conformer_harness *harness, conformer_encoder *encoder, n
 void check_streams(conformer_harness *harness, int most_frames, double tolerance)
 {
     const int count = harness->shape.look_aheads.count;
-    steno_random random = {2};
+    steno_random random = {.seed = 2};
     conformer_encoder *whole = harness_encoder(harness, CONFORMER_MAX_CLIP_ROWS, 0);
     conformer_encoder *live = harness_encoder(harness, 40, count);
     for (int round = 0; round < 4; round++) {
