@@ -1,2 +1,10 @@
 steno_add_model_test(engine_api test_api.c)
 steno_add_test(engine_review test_review.c)
+
+# As steno_add_model_test, with talk.h.
+function(steno_add_live_test name)
+    steno_add_model_test(${name} talk.c ${ARGN})
+    target_link_options(test_${name} PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+endfunction()
+
+steno_add_live_test(engine_live_native test_live_native.c parrot.c)
