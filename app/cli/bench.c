@@ -14,15 +14,20 @@ static void append_time(steno_string *table, const char *stage, const json_t *mi
         steno_string_format(table, "  %-30s %10.2f ms\n", stage, json_number_value(milliseconds));
 }
 
-/* `steps` is one time, or times by beam count. */
-static void append_steps(steno_string *table, json_t *steps)
+/* `times` is NULL, or holds times by a number, which goes between the two parts of the stage's name. */
+static void append_times(steno_string *table, const char *before, const char *after, json_t *times)
 {
-    append_time(table, "decoder step", steps);
-    for (void *at = json_object_iter(steps); at; at = json_object_iter_next(steps, at)) {
+    for (void *at = json_object_iter(times); at; at = json_object_iter_next(times, at)) {
         char stage[48];
-        snprintf(stage, sizeof stage, "decoder step, beam size %s", json_object_iter_key(at));
+        snprintf(stage, sizeof stage, "%s%s%s", before, json_object_iter_key(at), after);
         append_time(table, stage, json_object_iter_value(at));
     }
+}
+
+static void append_steps(steno_string *table, const json_t *report)
+{
+    append_times(table, "decoder step, beam size ", "", json_object_get(report, "step_ms"));
+    append_times(table, "live chunk of ", " ms", json_object_get(report, "chunk_ms"));
 }
 
 static const char *text_of(const json_t *report, const char *key)
@@ -41,13 +46,13 @@ static int print_table(json_t *report)
     append_time(&table, "load", json_object_get(report, "load_ms"));
     append_time(&table, "features of a 30 s window", json_object_get(report, "features_ms"));
     append_time(&table, "encoder, one window", json_object_get(report, "encode_ms"));
-    append_steps(&table, json_object_get(report, "step_ms"));
+    append_steps(&table, report);
     const json_t *batch = json_object_get(report, "batch");
     if (batch) {
         steno_string_format(&table, "\nIn a batch of %d windows\n",
                             (int)json_integer_value(json_object_get(batch, "windows")));
         append_time(&table, "encoder, for each window", json_object_get(batch, "encode_ms"));
-        append_steps(&table, json_object_get(batch, "step_ms"));
+        append_steps(&table, batch);
     }
     json_decref(report);
     return terminal_print(&table);

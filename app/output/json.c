@@ -96,13 +96,32 @@ static json_t *make_words(const steno_segment *segment, bool is_first)
     return words;
 }
 
+static json_t *make_tokens(const int32_t *ids, size_t count)
+{
+    json_t *tokens = json_array();
+    for (size_t i = 0; i < count; i++)
+        tokens = with_item(tokens, json_integer(ids[i]));
+    return tokens;
+}
+
+static json_t *make_alternatives(const steno_segment *segment, bool is_first)
+{
+    json_t *alternatives = json_array();
+    for (size_t i = 0; i < segment->alternative_count; i++) {
+        const steno_alternative *it = &segment->alternatives[i];
+        alternatives = with_item(alternatives, json_pack("{so so so}", "text",
+                                                         make_string(after_spaces(it->text, is_first)),
+                                                         "tokens", make_tokens(it->tokens, it->token_count),
+                                                         "logprob", make_score(it->logprob)));
+    }
+    return alternatives;
+}
+
 void output_json_make_record(output_record *record, const output_options *options,
                              const steno_segment *segment, bool is_first)
 {
     const char *text = after_spaces(segment->text, is_first);
-    json_t *tokens = json_array();
-    for (size_t i = 0; i < segment->token_count; i++)
-        tokens = with_item(tokens, json_integer(segment->tokens[i]));
+    json_t *tokens = make_tokens(segment->tokens, segment->token_count);
     json_t *object = json_pack(
         "{so so so so so so so}", "start", make_time(segment->start), "end", make_time(segment->end), "text",
         make_string(text), "language", make_string(segment->language), "tokens", tokens, "avg_logprob",
@@ -111,6 +130,8 @@ void output_json_make_record(output_record *record, const output_options *option
         object = with_member(object, "channel", json_integer(record->channel + 1));
     if (options->word_times || segment->word_count > 0)
         object = with_member(object, "words", make_words(segment, is_first));
+    if (segment->alternative_count > 0)
+        object = with_member(object, "alternatives", make_alternatives(segment, is_first));
     append_value(&record->json, object, 0);
     append_valid(&record->text, text);
 }

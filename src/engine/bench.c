@@ -47,12 +47,25 @@ static steno_status measure(steno_model *model, int windows, int beams, steno_st
     return STENO_OK;
 }
 
+/* By the chunk's length; NULL if the model has none. */
+static json_t *report_chunk(const steno_model *model, double milliseconds)
+{
+    if (milliseconds == 0)
+        return NULL;
+    char length[16];
+    snprintf(length, sizeof length, "%d", model->network->chunks_ms[0]);
+    return json_pack("{sf}", length, milliseconds);
+}
+
 static steno_status measure_all(json_t **report, steno_model *model, const steno_bench_request *request,
                                 double load_seconds, steno_error *error)
 {
     static const char *const precisions[] = {
         [STENO_PRECISION_F32] = "f32", [STENO_PRECISION_F16] = "f16", [STENO_PRECISION_INT8] = "int8"};
     const int asked = request->options ? request->options->max_beam_size : 0;
+    if (asked > model->info.max_beam_size)
+        return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "%s has no beam search; use a beam size of 1",
+                          model->info.name);
     const int beams = asked > 1 ? asked : steno_model_family(model)->usual_beam_size;
     char beams_key[16];
     snprintf(beams_key, sizeof beams_key, "%d", beams);
@@ -60,17 +73,20 @@ static steno_status measure_all(json_t **report, steno_model *model, const steno
     if (request->batch > 0)
         STENO_TRY(measure(model, request->batch, beams, &batch, error));
     STENO_TRY(measure(model, 1, 1, &greedy, error));
-    STENO_TRY(measure(model, 1, beams, &wide, error));
-    json_t *batch_report = request->batch > 0
-                               ? json_pack("{si sf s{sf}}", "windows", request->batch, "encode_ms",
-                                           batch.encode, "step_ms", beams_key, batch.step)
-                               : NULL;
-    *report =
-        json_pack("{ss ss ss ss si sf sf sf s{sf sf} so*}", "model", model->info.name, "device",
-                  model->info.device, "device_name", model->info.device_name, "precision",
-                  precisions[model->info.precision], "threads", steno_pool_threads(model->runtime->pool),
-                  "load_ms", 1000 * load_seconds, "features_ms", wide.features, "encode_ms", wide.encode,
-                  "step_ms", "1", greedy.step, beams_key, wide.step, "batch", batch_report);
+    wide = greedy;
+    if (beams > 1)
+        STENO_TRY(measure(model, 1, beams, &wide, error));
+    json_t *batch_report =
+        request->batch > 0
+            ? json_pack("{si sf s{sf} so*}", "windows", request->batch, "encode_ms", batch.encode, "step_ms",
+                        beams_key, batch.step, "chunk_ms", report_chunk(model, batch.chunk))
+            : NULL;
+    *report = json_pack(
+        "{ss ss ss ss si sf sf sf s{sf sf} so* so*}", "model", model->info.name, "device", model->info.device,
+        "device_name", model->info.device_name, "precision", precisions[model->info.precision], "threads",
+        steno_pool_threads(model->runtime->pool), "load_ms", 1000 * load_seconds, "features_ms",
+        wide.features, "encode_ms", wide.encode, "step_ms", "1", greedy.step, beams_key, wide.step,
+        "chunk_ms", report_chunk(model, greedy.chunk), "batch", batch_report);
     return *report ? STENO_OK : STENO_FAIL_MEMORY(error);
 }
 

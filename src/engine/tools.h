@@ -24,7 +24,9 @@ typedef struct steno_bench_request {
 
 /* Times each stage: a new object with "model", "device", "device_name", "precision", "threads", "load_ms",
  * "features_ms", "encode_ms" and "step_ms" (by beam count); with a batch, "batch" holds "windows",
- * "encode_ms" (per window) and "step_ms". Medians of wall times, after a warm-up. */
+ * "encode_ms" (per window) and "step_ms". A model that streams has "chunk_ms" too, by the length of its
+ * usual chunk: the work on one for a live stream, or in "batch" for that many. Medians of wall times, after a
+ * warm-up. */
 steno_status steno_tool_bench(json_t **report, const steno_bench_request *request, steno_error *error);
 
 /* The library's text repair, for file names and other bytes that end up in JSON or on a terminal: a new

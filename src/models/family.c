@@ -1,13 +1,15 @@
 #include "models/family.h"
 
 #include "base/error.h"
+#include "models/transducer/transducer.h"
 #include "models/whisper/whisper.h"
 #include "text/utf8.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const steno_family *const families[] = {&steno_whisper_family};
+static const steno_family *const families[] = {&steno_whisper_family, &steno_parakeet_family,
+                                               &steno_nemotron_family};
 
 const steno_family *steno_family_find(const steno_checkpoint *checkpoint)
 {
@@ -25,9 +27,10 @@ steno_status steno_family_imitate(steno_checkpoint *checkpoint, const char *name
         if (status != STENO_ERROR_ARGUMENT)
             return status;
     }
-    return STENO_FAIL(
-        error, STENO_ERROR_ARGUMENT,
-        "no published model is called '%s'; try a name such as whisper-base or whisper-large-v2", name);
+    return STENO_FAIL(error, STENO_ERROR_ARGUMENT,
+                      "no published model is called '%s'; try a name such as whisper-base, "
+                      "parakeet-tdt-0.6b-v3 or nemotron-3.5",
+                      name);
 }
 
 const char *steno_decoding_spell(steno_decoding *decoding, const steno_vocabulary *vocabulary,

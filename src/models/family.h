@@ -104,7 +104,7 @@ typedef struct steno_family {
 
     /* Whether a checkpoint is this family's; NULL if its architecture is the family's name. */
     bool (*recognizes)(const steno_checkpoint *checkpoint);
-    /* Fills a blueprint from its `source`. */
+    /* Fills a blueprint from its `source`, and may hand it to a family that shares its code. */
     steno_status (*read)(steno_blueprint *blueprint, steno_error *error);
     /* Fills `checkpoint` with the keys and a stand-in vocabulary of a published model, for
      * `steno_blueprint_invent`. STENO_ERROR_ARGUMENT if the family has none of that name. */
