@@ -78,6 +78,7 @@ static void plan_cooperative(steno_vulkan_plan *plan, const steno_vulkan_capabil
     plan->tier = STENO_VULKAN_COOPERATIVE;
     plan->tile = chosen->tile;
     plan->lanes = chosen->lanes;
+    plan->lockstep = device->driver_id == VK_DRIVER_ID_MESA_LLVMPIPE;
     plan->products[STENO_VULKAN_COOPERATIVE] = chosen->products;
     /* Attention sums in f32 too, but its weights leave the registers as an f16 accumulator. */
     if (offers_tile(device, chosen->tile, true))
@@ -105,7 +106,7 @@ static uint64_t score_device_memory(const steno_vulkan_capabilities *device, VkM
     if (!local && device->type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU)
         return 0;
     const uint64_t mebibytes = device->memory.memoryHeaps[type.heapIndex].size >> 20;
-    return ((uint64_t)local << 62) + (mebibytes << 2) + (type.propertyFlags & MAPPED ? 1 : 2);
+    return (local ? UINT64_MAX / 2 : 0) + (mebibytes << 2) + (type.propertyFlags & MAPPED ? 1 : 2);
 }
 
 /* The host reads uncached memory a hundred times slower. */

@@ -43,6 +43,9 @@ typedef struct steno_vulkan_plan {
     /* Of the cooperative tier. */
     steno_vulkan_tile tile;
     uint32_t lanes;
+    /* A subgroup's lanes cannot drift apart, and must not be made to wait for each other: lavapipe counts a
+     * subgroup's barrier as the workgroup's, and falls out of step when only some subgroups pass one. */
+    bool lockstep;
     steno_vulkan_block attention; /* no rows: the plain kernel does it */
 
     steno_vulkan_ladder products[STENO_VULKAN_COOPERATIVE + 1]; /* for each tier */

@@ -77,7 +77,8 @@ steno_vulkan_kernel steno_vulkan_cooperative_kernel(const steno_vulkan_plan *pla
                                  .tile_rows = plan->tile.rows,
                                  .tile_columns = plan->tile.columns,
                                  .tile_depth = plan->tile.depth,
-                                 .block = block};
+                                 .block = block,
+                                 .lockstep = plan->lockstep};
 }
 
 static void lower_op(steno_vulkan_dispatches *out, const steno_op *op)

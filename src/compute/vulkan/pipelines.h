@@ -37,7 +37,7 @@ typedef struct steno_vulkan_kernel {
     steno_vulkan_block block;
     uint32_t format; /* of the weights, or of the keys and values */
     uint32_t head_size;
-    VkBool32 relative;
+    VkBool32 relative, lockstep;
     uint32_t shader;
     uint32_t lanes; /* of a subgroup; 0 if it uses none */
 } steno_vulkan_kernel;

@@ -32,7 +32,11 @@ sum_tile score[QUERY_TILES][KEY_TILES]; // less the peak
 
 void share_desk()
 {
-    controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
+    if (LOCKSTEP)
+        memoryBarrier(gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
+    else
+        controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared,
+                       gl_SemanticsAcquireRelease);
 }
 
 uint first_row_of(uint tile) { return (gl_SubgroupID * QUERY_TILES + tile) * TILE_ROWS; }

@@ -18,6 +18,7 @@ layout(constant_id = 10) const uint BATCH = 1;
 layout(constant_id = 11) const uint FORMAT = WEIGHTS_F16; // of the weights, or of the keys and values
 layout(constant_id = 12) const uint HEAD_SIZE = 64;
 layout(constant_id = 13) const bool RELATIVE = false;
+layout(constant_id = 14) const bool LOCKSTEP = false; // see `steno_vulkan_plan`
 
 layout(binding = BIND_COUNTS) uniform counts_block { uvec4 live_counts; };
 

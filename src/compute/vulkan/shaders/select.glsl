@@ -83,3 +83,5 @@ uint winner_of_all(contender own)
     JOIN_ALL(value, better)
     return value.x > LOWEST ? uint(value.y) : NOBODY;
 }
+
+bool true_of_any(bool own) { return winner_of_all(contender(own ? 0.0 : LOWEST, 0, 0.0)) != NOBODY; }

@@ -29,7 +29,7 @@ void main()
     uint at = own_row() * p.spans + min(THREAD, p.spans - 1);
     mass own = offers ? summaries[at].allowed : NO_MASS;
 
-    bool broken = winner_of_all(contender(summaries[at].broken != 0 ? 0.0 : LOWEST, 0, 0.0)) != NOBODY;
+    bool broken = true_of_any(summaries[at].broken != 0);
     mass raw = mass_of_all(offers ? summaries[at].raw : NO_MASS);
     mass lower = mass_of_all(below ? own : NO_MASS), upper = mass_of_all(below ? NO_MASS : own);
     if (log_of(upper) > lower.peak) {

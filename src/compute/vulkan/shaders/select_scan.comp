@@ -14,7 +14,6 @@ BUFFER(BIND_PARTS, writeonly, span_summary, summaries);
 const uint OWN = SELECT_SPAN / THREADS;
 
 shared float boosted[SELECT_SPAN];
-shared uint broken;
 
 select_rule rule;
 uint first_id, end_id;
@@ -95,14 +94,12 @@ void main()
     first_id = below ? span * SELECT_SPAN : border + (span - spans_below(rule)) * SELECT_SPAN;
     end_id = min(first_id + SELECT_SPAN, below ? border : p.ids);
 
-    if (THREAD == 0)
-        broken = 0;
-    barrier();
     UNROLL (i, OWN)
         logit[i] = own_id(i) < end_id ? logit_of(own_id(i)) : LOWEST;
+    bool broken = false;
     UNROLL (i, OWN)
-        if ((floatBitsToUint(logit[i]) & 0x7F800000) == 0x7F800000)
-            atomicOr(broken, 1);
+        broken = broken || (floatBitsToUint(logit[i]) & 0x7F800000) == 0x7F800000;
+    broken = true_of_any(broken);
     mass raw = mass_of_all(own_mass());
 
     if (rule.boost_count > 0)
@@ -114,7 +111,7 @@ void main()
     if (THREAD == 0) {
         summaries[at].raw = raw;
         summaries[at].allowed = allowed;
-        summaries[at].broken = broken;
+        summaries[at].broken = uint(broken);
     }
 
     ROLLED (uint place = 0; place < wanted(rule); place++) {
