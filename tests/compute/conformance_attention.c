@@ -132,6 +132,17 @@ static void attention_relative_chunks_over_cache(void **state)
     check_attention(rig, op, &chunks[4], 1, true);
 }
 
+static void attention_relative_to_many_keys(void **state)
+{
+    test_rig *rig = rig_begin(state);
+    const steno_group groups[] = {{.first_row = 5, .rows = 53, .first_key = 9, .keys = 375, .position = 322},
+                                  {.first_row = 60, .rows = 17, .first_key = 0, .keys = 375, .position = 0}};
+    steno_attention_op op = self_attention(rig, 32);
+    use_cache(rig, &op);
+    use_positions(rig, &op, 375);
+    check_attention(rig, op, groups, STENO_COUNT(groups), true);
+}
+
 /* Scores near +200, whose exponentials overflow, and near -200, whose exponentials all vanish. No rounding
  * changes the answer: in the first head one key dwarfs the rest, and in the second all keys are the same. */
 static void attention_extreme_scores(void **state)
@@ -275,6 +286,7 @@ static const struct CMUnitTest tests[] = {
     cmocka_unit_test(attention_causal),
     cmocka_unit_test(attention_relative_sequences),
     cmocka_unit_test(attention_relative_chunks_over_cache),
+    cmocka_unit_test(attention_relative_to_many_keys),
     cmocka_unit_test(attention_extreme_scores),
     cmocka_unit_test(store_read_by_beams_and_prompts),
     cmocka_unit_test(store_head_sizes),

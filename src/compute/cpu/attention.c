@@ -1,7 +1,7 @@
 /* Attention by online softmax, over blocks of keys that are counted from the group's first.
  *
  * Where many rows share their keys, or the keys are in a store, heads are packed and tiles of rows go through
- * the product kernels. Otherwise, and for relative positions, each row reads the keys where they lie. The
+ * the product kernels. Otherwise each row reads the keys where they lie. The
  * choice follows from the op alone, so a row's result does not depend on its company. */
 #include "compute/cpu/store.h"
 
@@ -22,12 +22,17 @@ typedef struct running_row {
     steno_cpu_softmax softmax;
 } running_row;
 
+typedef struct packed_queries {
+    char inputs[STENO_CPU_MAX_TILE_ROWS][sizeof(float[STENO_MAX_HEAD_SIZE])];
+    float scales[STENO_CPU_MAX_TILE_ROWS];
+} packed_queries;
+
 /* A worker's scratch. Packed inputs are no larger than the floats they came from. */
 typedef struct workspace {
     float scores[STENO_CPU_MAX_TILE_ROWS][BLOCK];
     float values[STENO_CPU_MAX_TILE_ROWS][STENO_MAX_HEAD_SIZE];
-    char queries[STENO_CPU_MAX_TILE_ROWS][sizeof(float[STENO_MAX_HEAD_SIZE])];
-    float query_scales[STENO_CPU_MAX_TILE_ROWS];
+    float position_terms[STENO_CPU_MAX_TILE_ROWS][2 * BLOCK]; /* room for a tile's skew and whole panels */
+    packed_queries queries, position_queries;
     running_row rows[STENO_CPU_MAX_TILE_ROWS];
 } workspace;
 
@@ -38,6 +43,7 @@ typedef struct attention_job {
     int size; /* of a head */
     int first_unit, bands;
     steno_head_layout layout;
+    size_t unit_bytes; /* a packed head, and after it the positions that its group needs */
 } attention_job;
 
 typedef struct band {
@@ -58,10 +64,13 @@ static band band_of_item(const attention_job *job, int item)
     return band_of(&job->op->groups, unit / job->op->heads, unit % job->op->heads, item % job->bands);
 }
 
-static void read_query(const steno_cpu *cpu, const steno_view *queries, int row, int head, int size,
-                       float *out)
+/* scale * (query + bias), where the bias may be NULL. */
+static void read_query(const steno_cpu *cpu, const steno_view *queries, const steno_buffer *bias, float scale,
+                       int row, int head, int size, float *out)
 {
     steno_cpu_kernels_for(cpu, queries)->load(steno_cpu_view_at(queries, row, head * size), size, out);
+    const float *addend = bias ? (const float *)steno_cpu_bytes(bias) + (ptrdiff_t)head * size : out;
+    cpu->kernels.blend(out, scale, addend, bias ? scale : 0, size);
 }
 
 /* Scores of keys that are only padding must get no weight. */
@@ -97,22 +106,13 @@ static void write_row(const attention_job *job, running_row *running, const floa
 
 /* ---- Row by row ------------------------------------------------------------------------------------ */
 
-/* scale * (query + bias) */
-static void read_biased_query(const attention_job *job, int row, int head, const steno_buffer *bias,
-                              float *out)
-{
-    const steno_attention_op *op = job->op;
-    read_query(job->cpu, &op->queries, row, head, job->size, out);
-    const float *addend = bias ? (const float *)steno_cpu_bytes(bias) + (ptrdiff_t)head * job->size : out;
-    job->cpu->kernels.blend(out, op->scale, addend, bias ? op->scale : 0, job->size);
-}
-
 static void add_position_scores(const attention_job *job, band at, int row, int first_key, int count,
                                 float *scores)
 {
     const steno_relative *relative = &job->op->relative;
     float query[STENO_MAX_HEAD_SIZE], terms[BLOCK];
-    read_biased_query(job, row, at.head, relative->position_bias, query);
+    read_query(job->cpu, &job->op->queries, relative->position_bias, job->op->scale, row, at.head, job->size,
+               query);
     const int distance = at.group->position + (row - at.group->first_row) - first_key;
     steno_cpu_rows table =
         steno_cpu_view_from(&relative->table, relative->zero_row + distance, at.head * job->size);
@@ -129,7 +129,7 @@ static void attend_row(const attention_job *job, band at, int row, workspace *sp
     const steno_cpu_row_kernels *kernels = steno_cpu_kernels_for(job->cpu, &op->keys);
     const steno_cpu_product *floats = &job->cpu->kernels.f32;
     float query[STENO_MAX_HEAD_SIZE], *scores = space->scores[0];
-    read_biased_query(job, row, at.head, op->relative.content_bias, query);
+    read_query(job->cpu, &op->queries, op->relative.content_bias, op->scale, row, at.head, job->size, query);
     for (int first = 0; first < at.group->keys; first += BLOCK) {
         const int count = STENO_MIN(at.group->keys - first, BLOCK),
                   padded = STENO_ROUND_UP(count, floats->depth_step);
@@ -164,23 +164,21 @@ static int tile_height(const steno_head_layout *layout, int left)
 }
 
 static void pack_queries(const steno_cpu *cpu, const steno_head_layout *layout, const steno_view *queries,
-                         float scale, int first_row, int rows, int head, workspace *space)
+                         const steno_buffer *bias, float scale, band tile, packed_queries *out)
 {
-    for (int row = 0; row < rows; row++) {
-        float *query = space->values[row];
-        read_query(cpu, queries, first_row + row, head, layout->size, query);
-        cpu->kernels.blend(query, scale, query, 0, layout->size);
+    for (int row = 0; row < tile.end_row - tile.first_row; row++) {
+        float query[STENO_MAX_HEAD_SIZE];
+        read_query(cpu, queries, bias, scale, tile.first_row + row, tile.head, layout->size, query);
         memset(query + layout->size, 0, (size_t)(layout->key_depth - layout->size) * sizeof(float));
-        space->query_scales[row] =
-            layout->key_product->pack_input(query, layout->key_depth, space->queries[row]);
+        out->scales[row] = layout->key_product->pack_input(query, layout->key_depth, out->inputs[row]);
     }
 }
 
 static void score_block(const steno_head_layout *layout, steno_key_block block, int rows, workspace *space)
 {
     layout->key_product->multiply(&(steno_cpu_tile){
-        .inputs = space->queries[0],
-        .input_stride = sizeof space->queries[0],
+        .inputs = space->queries.inputs[0],
+        .input_stride = sizeof space->queries.inputs[0],
         .rows = rows,
         .panels = block.keys,
         .panel_count = block.padded / layout->key_product->panel_columns,
@@ -190,6 +188,33 @@ static void score_block(const steno_head_layout *layout, steno_key_block block, 
         .ahead = block.keys + STREAM_DISTANCE,
         .ahead_step = STENO_CPU_LINE,
     });
+}
+
+/* Positions are packed from the group's greatest distance down, so a row's terms lie in the order of its
+ * keys, and start one column before those of the row above. One product covers the whole tile's. */
+static void add_position_block(const attention_job *job, band tile, const char *positions, int first_key,
+                               steno_key_block block, workspace *space)
+{
+    const steno_cpu_product *product = job->layout.key_product;
+    const int rows = tile.end_row - tile.first_row;
+    const int lowest = tile.group->first_row + tile.group->rows - tile.end_row + first_key;
+    const int skew = lowest % product->panel_columns + rows - 1;
+    positions += (size_t)(lowest / product->panel_columns) * job->layout.key_panel_bytes;
+    product->multiply(&(steno_cpu_tile){
+        .inputs = space->position_queries.inputs[0],
+        .input_stride = sizeof space->position_queries.inputs[0],
+        .rows = rows,
+        .panels = positions,
+        .panel_count = STENO_DIVIDE_UP(skew + block.count, product->panel_columns),
+        .depth = job->layout.key_depth,
+        .sums = space->position_terms[0],
+        .sum_stride = STENO_COUNT(space->position_terms[0]),
+        .ahead = positions,
+    });
+    for (int row = 0; row < rows; row++)
+        job->cpu->kernels.blend(space->scores[row], 1, space->position_terms[row] + skew - row,
+                                space->position_queries.scales[row] / space->queries.scales[row],
+                                block.padded);
 }
 
 static void mix_block(const steno_head_layout *layout, steno_key_block block, int rows, workspace *space)
@@ -212,19 +237,27 @@ static void attend_tile(const attention_job *job, band at, char *head, int first
                         workspace *space)
 {
     const steno_head_layout *layout = &job->layout;
-    pack_queries(job->cpu, layout, &job->op->queries, job->op->scale, first_row, rows, at.head, space);
+    const steno_relative *relative = &job->op->relative;
     const int next = first_row + rows, column = at.head * job->size;
+    const band tile = {at.group, at.head, first_row, next};
+    pack_queries(job->cpu, layout, &job->op->queries, relative->content_bias, job->op->scale, tile,
+                 &space->queries);
+    if (relative->table.buffer)
+        pack_queries(job->cpu, layout, &job->op->queries, relative->position_bias, job->op->scale, tile,
+                     &space->position_queries);
     steno_cpu_fetch(job->cpu, &job->op->out, first_row, rows, column, job->size);
     steno_cpu_fetch(job->cpu, &job->op->queries, next, STENO_MIN(rows, at.end_row - next), column, job->size);
     for (int first = 0; first < at.group->keys; first += BLOCK) {
         const steno_key_block block = steno_head_block(layout, head, at.group->keys, first);
         steno_cpu_softmax softmax[STENO_CPU_MAX_TILE_ROWS];
         score_block(layout, block, rows, space);
+        if (relative->table.buffer)
+            add_position_block(job, tile, head + layout->bytes, first, block, space);
         for (int row = 0; row < rows; row++) {
             float *scores = space->scores[row];
             mask_padding(scores, block.count, block.padded);
-            softmax[row] = layout->value_product->pack_softmax(scores, block.padded, space->query_scales[row],
-                                                               (char *)scores);
+            softmax[row] = layout->value_product->pack_softmax(scores, block.padded,
+                                                               space->queries.scales[row], (char *)scores);
         }
         mix_block(layout, block, rows, space);
         for (int row = 0; row < rows; row++)
@@ -236,7 +269,7 @@ static void attend_tile(const attention_job *job, band at, char *head, int first
 
 static char *wave_head(const attention_job *job, int unit)
 {
-    return job->cpu->shared_scratch.bytes + (size_t)unit * job->layout.bytes;
+    return job->cpu->shared_scratch.bytes + (size_t)unit * job->unit_bytes;
 }
 
 static void attend_tiles(const void *context, int item, void *scratch)
@@ -258,19 +291,25 @@ static void pack_unit(const void *context, int unit, void *scratch)
     const band at = band_of_item(job, unit * job->bands);
     steno_head_pack(job->cpu, &job->layout, &job->op->keys, &job->op->values, at.group->first_key,
                     at.group->keys, at.head, wave_head(job, unit), scratch);
+    const steno_relative *relative = &job->op->relative;
+    if (relative->table.buffer)
+        steno_head_pack_backwards(job->cpu, &job->layout, &relative->table,
+                                  relative->zero_row + at.group->position + at.group->rows - 1,
+                                  at.group->rows + at.group->keys - 1, at.head,
+                                  wave_head(job, unit) + job->layout.bytes, scratch);
 }
 
 /* ---- The ops --------------------------------------------------------------------------------------- */
 
 static bool packs_keys(const steno_attention_op *op)
 {
-    return !op->store && !op->relative.table.buffer && op->groups.max_rows >= MIN_ROWS_TO_PACK;
+    return !op->store && op->groups.max_rows >= MIN_ROWS_TO_PACK;
 }
 
 static attention_job job_of(const steno_cpu *cpu, const steno_attention_op *op)
 {
     const int size = op->queries.columns / op->heads;
-    return (attention_job){
+    attention_job job = {
         .cpu = cpu,
         .op = op,
         .size = size,
@@ -278,11 +317,15 @@ static attention_job job_of(const steno_cpu *cpu, const steno_attention_op *op)
         .layout = op->store ? ((const steno_cpu_store *)op->store)->layout
                             : steno_head_layout_of(cpu, size, op->groups.max_keys),
     };
+    const int positions = op->relative.table.buffer ? op->groups.max_rows + op->groups.max_keys : 0;
+    const int panels = STENO_DIVIDE_UP(positions, job.layout.key_product->panel_columns);
+    job.unit_bytes = job.layout.bytes + (size_t)panels * job.layout.key_panel_bytes;
+    return job;
 }
 
 static int wave_units(const attention_job *job, int left)
 {
-    return (int)STENO_CLAMP(WAVE_BYTES / job->layout.bytes, 1, (size_t)left);
+    return (int)STENO_CLAMP(WAVE_BYTES / job->unit_bytes, 1, (size_t)left);
 }
 
 steno_cpu_scratch steno_cpu_attention_scratch(const steno_cpu *cpu, const steno_attention_op *op, int limit)
@@ -291,7 +334,7 @@ steno_cpu_scratch steno_cpu_attention_scratch(const steno_cpu *cpu, const steno_
         return (steno_cpu_scratch){.per_worker = sizeof(workspace)};
     const attention_job job = job_of(cpu, op);
     return (steno_cpu_scratch){
-        .shared = (size_t)wave_units(&job, limit * op->heads) * job.layout.bytes,
+        .shared = (size_t)wave_units(&job, limit * op->heads) * job.unit_bytes,
         .per_worker = STENO_MAX(sizeof(workspace), steno_cpu_store_scratch().per_worker),
     };
 }
@@ -336,14 +379,15 @@ static void score_band(const void *context, int item, void *scratch)
     workspace *space = scratch;
     for (int first_row = at.first_row, rows; first_row < at.end_row; first_row += rows) {
         rows = tile_height(&store->layout, at.end_row - first_row);
-        pack_queries(job->cpu, &store->layout, &op->queries, op->scale, first_row, rows, at.head, space);
+        pack_queries(job->cpu, &store->layout, &op->queries, NULL, op->scale,
+                     (band){at.group, at.head, first_row, first_row + rows}, &space->queries);
         for (int first = 0; first < at.group->keys; first += BLOCK) {
             const steno_key_block block = steno_head_block(&store->layout, head, at.group->keys, first);
             score_block(&store->layout, block, rows, space);
             for (int row = 0; row < rows; row++)
                 job->cpu->kernels.finish(
                     space->scores[row], block.count,
-                    &(steno_cpu_epilogue){.input_scale = space->query_scales[row], .scale = 1},
+                    &(steno_cpu_epilogue){.input_scale = space->queries.scales[row], .scale = 1},
                     steno_cpu_view_at(&op->out, first_row + row, first));
         }
     }

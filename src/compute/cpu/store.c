@@ -45,8 +45,8 @@ typedef struct head_rows {
 } head_rows;
 
 /* Any centre gives the same result, so the mean of some rows is as good as that of all. */
-static head_rows open_rows(const steno_cpu *cpu, const steno_view *view, int first, int count, int index,
-                           int size)
+static head_rows open_rows(const steno_cpu *cpu, const steno_view *view, int first, int step, int count,
+                           int index, int size)
 {
     head_rows self = {cpu,
                       steno_cpu_kernels_for(cpu, view),
@@ -55,6 +55,7 @@ static head_rows open_rows(const steno_cpu *cpu, const steno_view *view, int fir
                       size,
                       (size_t)size * steno_cpu_element_size(view->buffer->type),
                       {0}};
+    self.rows.stride *= step;
     const int samples = STENO_MIN(count, CENTRE_SAMPLES);
     for (int i = 0; i < samples; i++) {
         float row[STENO_MAX_HEAD_SIZE];
@@ -105,14 +106,23 @@ static void pack_values(const steno_head_layout *layout, const head_rows *values
 void steno_head_pack(const steno_cpu *cpu, const steno_head_layout *layout, const steno_view *keys,
                      const steno_view *values, int first, int count, int index, char *head, float *scratch)
 {
-    const head_rows key_rows = open_rows(cpu, keys, first, count, index, layout->size);
-    const head_rows value_rows = open_rows(cpu, values, first, count, index, layout->size);
+    const head_rows key_rows = open_rows(cpu, keys, first, 1, count, index, layout->size);
+    const head_rows value_rows = open_rows(cpu, values, first, 1, count, index, layout->size);
     memcpy(head, value_rows.centre, CENTRE_BYTES);
     for (int key = 0; key < count; key += STENO_CPU_KEY_BLOCK) {
         const steno_key_block block = steno_head_block(layout, head, count, key);
         pack_keys(layout, &key_rows, key, block, scratch);
         pack_values(layout, &value_rows, key, block, scratch);
     }
+}
+
+void steno_head_pack_backwards(const steno_cpu *cpu, const steno_head_layout *layout, const steno_view *table,
+                               int last, int count, int index, char *panels, float *scratch)
+{
+    const head_rows rows = open_rows(cpu, table, last, -1, count, index, layout->size);
+    const int columns = layout->key_product->panel_columns;
+    for (int first = 0; first < count; first += columns, panels += layout->key_panel_bytes)
+        pack_keys(layout, &rows, first, (steno_key_block){.padded = columns, .keys = panels}, scratch);
 }
 
 steno_status steno_cpu_create_store(steno_backend *backend, steno_kv_store shape,
