@@ -144,27 +144,35 @@ static void append_scalar(steno_string *text, const json_t *value)
         steno_string_format(text, "%s", json_is_true(value) ? "yes" : json_is_false(value) ? "no" : "-");
 }
 
-/* An array is a wrapped list, and an object has a line for each member. */
-static void append_value(steno_string *text, json_t *value)
+/* Wrapped, with `taken` columns of the first line in use. */
+static void append_list(steno_string *text, const json_t *value, size_t taken)
 {
+    if (!json_is_array(value))
+        append_scalar(text, value);
     size_t line_start = text->count;
     for (size_t i = 0; i < json_array_size(value); i++) {
-        if (text->count - line_start > LINE_WIDTH - VALUE_COLUMN - 8) {
+        if (taken + text->count - line_start > LINE_WIDTH - VALUE_COLUMN - 8) {
             steno_string_format(text, "\n%*s", VALUE_COLUMN, "");
             line_start = text->count;
+            taken = 0;
         } else if (i > 0) {
             steno_string_format(text, " ");
         }
         append_scalar(text, json_array_get(value, i));
     }
+}
+
+/* An object has a line for each member. */
+static void append_value(steno_string *text, json_t *value)
+{
+    if (!json_is_object(value))
+        append_list(text, value, 0);
     for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
-        if (text->count > line_start)
+        if (at != json_object_iter(value))
             steno_string_format(text, "\n%*s", VALUE_COLUMN, "");
         steno_string_format(text, "%s: ", json_object_iter_key(at));
-        append_scalar(text, json_object_iter_value(at));
+        append_list(text, json_object_iter_value(at), json_object_iter_key_len(at) + 2);
     }
-    if (!json_is_array(value) && !json_is_object(value))
-        append_scalar(text, value);
 }
 
 static int print_description(json_t *description)
