@@ -40,6 +40,7 @@ void steno_pending_free(steno_pending *pending, steno_model *model)
     }
     steno_decoding_free(&pending->decoding);
     steno_tape_free(&pending->tape);
+    free(pending->context.items);
     free(pending);
 }
 
@@ -60,6 +61,7 @@ steno_status steno_pending_submit(steno_pending *pending, steno_model *model, co
     request.is_retry = pending->retries > 0;
     /* A prompt can be what derailed the first try. */
     request.hints = pending->retries == 0 ? &settings->hints : NULL;
+    pending->awaits_context = false;
     steno_decoding_free(&pending->decoding);
     STENO_TRY(steno_model_family(model)->create_job(model->network, &request, &pending->ticket.job, error));
     steno_scheduler_submit(&model->scheduler, &pending->ticket);
@@ -69,7 +71,7 @@ steno_status steno_pending_submit(steno_pending *pending, steno_model *model, co
 steno_status steno_pending_collect(steno_pending *pending, steno_model *model, steno_error *error)
 {
     if (!pending->ticket.job)
-        return STENO_OK;
+        return pending->awaits_context ? STENO_AGAIN : STENO_OK;
     if (!steno_scheduler_is_back(&model->scheduler, &pending->ticket))
         return STENO_AGAIN;
     steno_status status = pending->ticket.error.status;

@@ -12,6 +12,11 @@ typedef struct steno_pending {
     int retries;     /* how many failures led to it */
     bool is_derived; /* from the review of another window */
     bool has_voted;
+    /* Its place in a relay. */
+    bool awaits_context; /* so it has not been submitted */
+    steno_tokens context;
+    struct steno_pending *successor; /* that awaits this one's text */
+
     steno_ticket ticket; /* its job is NULL unless it is out */
     steno_decoding decoding;
 } steno_pending;
@@ -24,7 +29,7 @@ void steno_pending_free(steno_pending *pending, steno_model *model);
 /* Makes its features and hands it to the scheduler. `request` needs only the language and the context. */
 steno_status steno_pending_submit(steno_pending *pending, steno_model *model, const steno_settings *settings,
                                   steno_window request, steno_error *error);
-/* STENO_OK once `decoding` is there, STENO_AGAIN while it is out. */
+/* STENO_OK once `decoding` is there, STENO_AGAIN until then. */
 steno_status steno_pending_collect(steno_pending *pending, steno_model *model, steno_error *error);
 
 #endif

@@ -37,6 +37,7 @@ void steno_recording_close(steno_recording *recording)
     for (steno_entry *entry = recording->timeline.first; entry; entry = entry->next)
         steno_pending_free(entry->window, recording->model);
     steno_timeline_free(&recording->timeline);
+    steno_relay_free(&recording->relay);
     free(recording->history.items);
     free(recording->stops.items);
     steno_tape_free(&recording->tape);
@@ -44,12 +45,19 @@ void steno_recording_close(steno_recording *recording)
     steno_settings_free(&recording->settings);
 }
 
-/* Twice a batch, so that a finished window's place is refilled at once; with context, one at a time. */
+static bool runs_relays(const steno_recording *recording)
+{
+    return steno_model_family(recording->model)->encode_hints && !recording->settings.is_sequential &&
+           !recording->settings.language_per_window;
+}
+
+/* Enough for a whole batch of relays, or to refill a finished window's place at once. */
 static bool has_room_for_window(const steno_recording *recording)
 {
+    const int batches = runs_relays(recording) ? STENO_RELAY_LENGTH : 2;
     const int most = recording->settings.is_sequential
                          ? 1
-                         : STENO_MAX(2 * recording->model->info.batch_size, STENO_MOST_VOTERS);
+                         : STENO_MAX(batches * recording->model->info.batch_size, STENO_MOST_VOTERS);
     return !recording->gate && recording->windows < most && recording->timeline.count < STENO_MOST_ENTRIES;
 }
 
@@ -96,12 +104,12 @@ static steno_status submit(steno_recording *recording, steno_pending *window, in
     const bool has_context = recording->settings.is_sequential && window->retries == 0;
     const steno_window request = {
         .language = language,
-        .history = has_context ? &recording->history : NULL,
+        .history = has_context ? &recording->history : &window->context,
         /* Windows that are decoded side by side cannot know of each other. */
         .previous_word_end =
             has_context ? recording->previous_word_end - STENO_SECONDS(window->cut.span.start) : 0,
     };
-    const bool is_awaited = window->is_derived || window->has_voted;
+    const bool is_awaited = window->is_derived || window->has_voted || window->awaits_context;
     window->ticket.priority = recording->is_live ? STENO_PRIORITY_LIVE
                               : is_awaited       ? STENO_PRIORITY_URGENT
                                                  : STENO_PRIORITY_USUAL;
@@ -129,7 +137,10 @@ steno_status steno_recording_adopt(steno_recording *recording, steno_pending *wi
 steno_status steno_recording_decode(steno_recording *recording, steno_pending *window, steno_error *error)
 {
     STENO_TRY(add_window(recording, NULL, window, error));
-    return submit(recording, window, steno_recording_language(recording), error);
+    if (!recording->is_live && runs_relays(recording))
+        steno_relay_add(&recording->relay, window);
+    return window->awaits_context ? STENO_OK
+                                  : submit(recording, window, steno_recording_language(recording), error);
 }
 
 static steno_status add_mark(steno_recording *recording, steno_entry **place, steno_event_type type,
@@ -179,6 +190,7 @@ steno_status steno_recording_pass_stop(steno_recording *recording, steno_error *
 {
     const steno_stop stop = recording->stops.items[0];
     memmove(recording->stops.items, recording->stops.items + 1, --recording->stops.count * sizeof stop);
+    steno_relay_end(&recording->relay);
     STENO_TRY(end_loud_run(recording, error));
     const steno_entry entry = {
         .type = stop.event,
@@ -241,6 +253,7 @@ static steno_status hold_ballot(steno_recording *recording, steno_error *error)
     steno_ballot *ballot = &recording->ballot;
     const bool is_single_vote = recording->settings.is_sequential || recording->settings.language_per_window;
     bool is_over = false;
+    steno_pending *voter = NULL;
     for (steno_entry *entry = recording->timeline.first; entry && !is_over; entry = entry->next) {
         steno_pending *window = entry->window;
         if (!window) {
@@ -248,11 +261,16 @@ static steno_status hold_ballot(steno_recording *recording, steno_error *error)
             is_over = entry->position > ballot->last_vote &&
                       steno_ballot_is_decided(ballot, is_stop ? INT64_MAX : entry->position);
         } else if (!window->has_voted) {
+            if (voter && window->awaits_context) { /* which would come only after the ballot */
+                voter->successor = NULL;
+                STENO_TRY(submit(recording, window, STENO_DETECT_LANGUAGE, error));
+            }
             STENO_TRY(steno_pending_collect(window, recording->model, error));
             vote(ballot, window);
             is_over = is_single_vote || window == recording->gate ||
                       steno_ballot_is_decided(ballot, window->cut.span.end);
         }
+        voter = window ? window : voter;
     }
     if (is_over)
         recording->language = steno_ballot_winner(ballot);
@@ -299,6 +317,9 @@ static steno_status carry_out(steno_recording *recording, steno_entry **place, c
 {
     if (finding->kind == STENO_FOUND_SEGMENT)
         return add_segment(recording, place, finding, error);
+    if (finding->kind == STENO_FOUND_REPETITION)
+        return steno_timeline_warn(&recording->timeline, place, &finding->span, "text_repeats", error,
+                                   "the text repeats itself here; check that the speech does");
     if (finding->kind == STENO_FOUND_LOSS)
         return steno_recording_warn_of_loss(recording, place, finding->span, error);
     steno_pending *part =
@@ -328,6 +349,9 @@ static steno_status resolve(steno_recording *recording, steno_entry *entry, sten
         steno_review_window(&review, &window->decoding) ? STENO_OK : STENO_FAIL_MEMORY(error);
     if (status == STENO_OK && settings->is_sequential)
         status = remember(recording, &window->decoding.history, review.spoils_history, error);
+    steno_pending *successor = steno_relay_pass_on(&recording->relay, window, review.spoils_history);
+    if (status == STENO_OK && successor)
+        status = submit(recording, successor, steno_recording_language(recording), error);
     steno_entry *place = entry;
     for (size_t i = 0; status == STENO_OK && i < review.findings.count; i++)
         status = carry_out(recording, &place, window, &review.findings.items[i], error);

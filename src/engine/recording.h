@@ -7,7 +7,7 @@
 
 #include "engine/ballot.h"
 #include "engine/listener.h"
-#include "engine/pending.h"
+#include "engine/relay.h"
 
 /* So many events may wait for the reader before the stream stops making more. */
 enum { STENO_MOST_ENTRIES = 1024 };
@@ -37,7 +37,8 @@ typedef struct steno_recording {
 
     steno_ballot ballot;
     int language; /* STENO_DETECT_LANGUAGE while it is not known */
-    steno_tokens history;
+    steno_relay relay;
+    steno_tokens history; /* of a sequential stream */
     double previous_word_end;
 } steno_recording;
 

@@ -9,10 +9,13 @@
 #define LEAST_UTTERANCE STENO_SAMPLES(0.3)
 /* A segment that ends this near an open cut may end in half a word. */
 #define CUT_EDGE STENO_SAMPLES(1)
-/* A word may reach this far outside the speech that the VAD marked. */
+#define LAST_RESORT_CUT STENO_SAMPLES(10)
+/* A word may start this long before the VAD notices it. The VAD is late at its end too, so that needs none.
+ */
 #define VAD_SLACK STENO_SAMPLES(0.1)
-/* Slow speech has over two tokens a second. A long segment with under one has skipped some of its speech. */
-#define SPARSE_SEGMENT STENO_SAMPLES(5)
+/* Speech has about four tokens a second, and slow speech three. A segment with half that has skipped some. */
+#define SPARSE_SEGMENT STENO_SAMPLES(3)
+#define MOST_SPEECH_PER_TOKEN STENO_SAMPLES(0.5)
 /* Music makes the VAD fire in short bursts, and Whisper answers those with "Thank you." Where the VAD found
  * this little speech, or under a third of the window, the model's own doubt decides. */
 #define THIN_SPEECH STENO_SAMPLES(3)
@@ -50,8 +53,7 @@ static steno_span trim(const steno_review *review, steno_span span)
     const steno_span speech = steno_tape_all_speech(review->tape, span);
     if (!review->has_vad || steno_span_length(speech) == 0)
         return span;
-    return (steno_span){STENO_MAX(span.start, speech.start - VAD_SLACK),
-                        STENO_MIN(span.end, speech.end + VAD_SLACK)};
+    return (steno_span){STENO_MAX(span.start, speech.start - VAD_SLACK), speech.end};
 }
 
 /* Moves a segment and its words to the recording's clock, no earlier than `earliest`. */
@@ -142,7 +144,8 @@ static size_t count_before_loop(const steno_decoding *decoding)
 static bool is_sparse(const steno_review *review, const steno_segment *segment, steno_span span)
 {
     const int64_t speech = steno_tape_count_speech(review->tape, span);
-    return review->has_vad && speech >= SPARSE_SEGMENT && STENO_SAMPLES(segment->token_count) < speech;
+    return review->has_vad && speech >= SPARSE_SEGMENT &&
+           (int64_t)segment->token_count * MOST_SPEECH_PER_TOKEN < speech;
 }
 
 static bool is_made_of_noise(const steno_review *review, const steno_decoding *decoding)
@@ -156,19 +159,23 @@ static bool is_made_of_noise(const steno_review *review, const steno_decoding *d
 
 /* ---- The whole window ------------------------------------------------------------------------------ */
 
-/* Of an open cut: leaves to the next window the segment that the cut may have clipped. */
-static size_t hand_over(steno_review *review, const steno_decoding *decoding)
+/* Of an open cut: leaves to the next window the segments that the cut may have clipped, and gives how many
+ * are left. If that would be none, the window is cut again at the best place that its sound offers. */
+static size_t hand_over(steno_review *review, const steno_decoding *decoding, size_t count)
 {
-    const size_t count = decoding->segments.count;
     const steno_span window = review->cut.span;
     review->end = window.start + (int64_t)decoding->consumed;
-    if (review->as_reference || review->end < window.end || count < 2)
+    if (review->as_reference)
         return count;
-    const steno_span last = stated_span(review, decoding, count - 1);
-    if (last.end < window.end - CUT_EDGE || last.start < window.start + CUT_EDGE)
+    while (count > 0 && stated_span(review, decoding, count - 1).end > window.end - CUT_EDGE)
+        count--;
+    const int64_t end = count > 0 ? stated_span(review, decoding, count - 1).end : window.start;
+    if (end >= window.start + CUT_EDGE) {
+        review->end = end;
         return count;
-    review->end = last.start;
-    return count - 1;
+    }
+    review->end = steno_find_break(review->tape, (steno_span){window.end - LAST_RESORT_CUT, window.end});
+    return 0;
 }
 
 static bool review_segments(steno_review *review, steno_decoding *decoding, size_t count, int64_t *covered)
@@ -204,10 +211,10 @@ bool steno_review_window(steno_review *review, steno_decoding *decoding)
     review->spoils_history = decoding->breaks_history;
     if (is_made_of_noise(review, decoding))
         return add(review, STENO_FOUND_LOSS, NULL, around_speech(review, window));
-    if (loops)
+    if (review->cut.kind == STENO_CUT_OPEN)
+        count = hand_over(review, decoding, loops ? 0 : count);
+    else if (loops)
         count = review->may_retry ? 0 : count_before_loop(decoding);
-    else if (review->cut.kind == STENO_CUT_OPEN)
-        count = hand_over(review, decoding);
 
     if (repeats && !loops) {
         review->spoils_history = true;
@@ -220,6 +227,7 @@ bool steno_review_window(steno_review *review, steno_decoding *decoding)
     const steno_span rest = {STENO_MIN(covered, review->end), review->end};
     if (loops)
         return steno_tape_count_speech(review->tape, rest) == 0 || add_failure(review, rest);
-    const bool was_left_over = window.start + (int64_t)decoding->consumed < review->end && count > 0;
+    const bool was_left_over =
+        count > 0 ? window.start + (int64_t)decoding->consumed < review->end : review->end < window.end;
     return check_rest(review, rest, was_left_over);
 }

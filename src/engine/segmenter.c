@@ -7,8 +7,8 @@
 /* The encoder costs the same for a short window as for a full one, so a cut is sought late. Among pauses,
  * length counts up to SENTENCE_PAUSE, and that much is worth as much as coming PATIENCE later. */
 #define EARLIEST_CUT STENO_SAMPLES(12)
-#define SENTENCE_PAUSE STENO_SAMPLES(0.7)
-#define PATIENCE STENO_SAMPLES(14)
+#define SENTENCE_PAUSE STENO_SAMPLES(1.2)
+#define PATIENCE STENO_SAMPLES(30)
 /* Silence is reported in steps of this, so that progress goes on. */
 #define LONGEST_SKIP STENO_SAMPLES(30)
 /* Where the VAD marks no pause, a dip this far below the surroundings (20 dB) is as good as one. */
@@ -75,8 +75,11 @@ static steno_cut cut_full_window(const steno_tape *tape, steno_span full)
         return (steno_cut){STENO_CUT_CLOSED, {full.start, end_of_lead_out(pause)}};
     const steno_span late = {full.end - EARLIEST_CUT / 2, full.end};
     const steno_span dip = find_dip(tape, late);
-    const bool is_deep = mean_power(tape, dip) <= DEEP_DIP * mean_power(tape, late);
-    return (steno_cut){is_deep ? STENO_CUT_CLOSED : STENO_CUT_OPEN, {full.start, end_of_lead_out(dip)}};
+    if (mean_power(tape, dip) <= DEEP_DIP * mean_power(tape, late))
+        return (steno_cut){STENO_CUT_CLOSED, {full.start, end_of_lead_out(dip)}};
+    /* Whisper was trained to leave a clipped sentence alone at the end of a full window. At the end of a
+     * shorter one it makes up the rest. */
+    return (steno_cut){STENO_CUT_OPEN, full};
 }
 
 /* `rest` starts with the lead-in to some speech. */

@@ -8,3 +8,4 @@ function(steno_add_live_test name)
 endfunction()
 
 steno_add_live_test(engine_live_native test_live_native.c parrot.c)
+steno_add_model_test(engine_speech test_speech.c SLOW)

@@ -72,14 +72,19 @@ static void a_full_window_ends_in_a_clear_pause(void **state)
     steno_tape_free(&tape);
 }
 
-static void unbroken_speech_is_cut_open_at_its_quietest(void **state)
+static void unbroken_speech_is_cut_open_unless_it_dips(void **state)
 {
     (void)state;
     steno_tape tape = TAPE(60, {0, 60});
     for (size_t i = 850; i < 855; i++)
         tape.chunks.items[i].power /= 4;
-    const steno_cut cut = cut_from(&tape, 0);
+    steno_cut cut = cut_from(&tape, 0);
     assert_int_equal(cut.kind, STENO_CUT_OPEN);
+    assert_span(cut.span, 0, 30);
+    for (size_t i = 850; i < 855; i++)
+        tape.chunks.items[i].power /= 100;
+    cut = cut_from(&tape, 0);
+    assert_int_equal(cut.kind, STENO_CUT_CLOSED);
     assert_span(cut.span, 0, 27.28);
     steno_tape_free(&tape);
 }
@@ -170,7 +175,7 @@ static void segments_are_trimmed_to_their_speech(void **state)
     say(&t, 0, 4.1, "a", 12);
     say(&t, 4.1, 14, "b", 12);
     say(&t, 14, 16, "thanks for watching", 4);
-    EXPECT(&t, {STENO_FOUND_SEGMENT, 0.22, 4.1}, {STENO_FOUND_SEGMENT, 5.92, 9.8});
+    EXPECT(&t, {STENO_FOUND_SEGMENT, 0.22, 4}, {STENO_FOUND_SEGMENT, 5.92, 9.7});
 }
 
 static void skipped_speech_is_tried_again_and_then_reported(void **state)
@@ -213,7 +218,7 @@ static void words_for_bursts_of_music_are_not_believed(void **state)
         say(&t, 0, 4, "Thank you.", 3);
         t.decoding.segments.items[0].no_speech_prob = doubts ? 0.9F : 0.4F;
         EXPECT(&t, doubts ? (expectation){STENO_FOUND_LOSS, 0, 4}
-                          : (expectation){STENO_FOUND_SEGMENT, 0.22, 3.8});
+                          : (expectation){STENO_FOUND_SEGMENT, 0.22, 3.7});
     }
 }
 
@@ -253,7 +258,7 @@ static void what_the_model_left_over_gets_a_window(void **state)
     begin(&t, TAPE(20, {0, 18}, {19, 19.7}), STENO_CUT_CLOSED, false);
     say(&t, 0, 18.2, "a", 50);
     t.decoding.consumed = STENO_SAMPLES(18.2);
-    EXPECT(&t, {STENO_FOUND_SEGMENT, 0, 18.1}, {STENO_FOUND_REMAINDER, 18.2, 20});
+    EXPECT(&t, {STENO_FOUND_SEGMENT, 0, 18}, {STENO_FOUND_REMAINDER, 18.2, 20});
 }
 
 static void an_open_cut_leaves_its_last_segment_to_the_next_window(void **state)
@@ -265,6 +270,13 @@ static void an_open_cut_leaves_its_last_segment_to_the_next_window(void **state)
     say(&t, 23, 28, "half a wo", 15);
     EXPECT(&t, {STENO_FOUND_SEGMENT, 0, 23});
     assert_int_equal(t.review.end, STENO_SAMPLES(23));
+
+    begin(&t, TAPE(30, {0, 30}), STENO_CUT_OPEN, true);
+    for (size_t i = 850; i < 855; i++)
+        t.tape.chunks.items[i].power /= 4;
+    say(&t, 0, 30, "one segment that ends in half a wo", 90);
+    EXPECT(&t, {STENO_FOUND_REMAINDER, 0, 27.28});
+    assert_span((steno_span){0, t.review.end}, 0, 27.28);
 }
 
 int main(void)
@@ -272,7 +284,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_pause_ends_a_window_and_is_skipped),
         cmocka_unit_test(a_full_window_ends_in_a_clear_pause),
-        cmocka_unit_test(unbroken_speech_is_cut_open_at_its_quietest),
+        cmocka_unit_test(unbroken_speech_is_cut_open_unless_it_dips),
         cmocka_unit_test(cuts_cover_all_speech_and_do_not_depend_on_arrival),
         cmocka_unit_test(segments_are_trimmed_to_their_speech),
         cmocka_unit_test(skipped_speech_is_tried_again_and_then_reported),

@@ -91,14 +91,10 @@ steno_samples fixture_long_speech(void)
     return samples;
 }
 
-void fixture_assert_same_transcript(const steno_transcript *a, const steno_transcript *b)
+void fixture_assert_same_segment(const steno_segment *a, const steno_segment *b)
 {
     assert_string_equal(a->text, b->text);
-    assert_int_equal(a->segment_count, b->segment_count);
-    for (size_t i = 0; i < a->segment_count; i++) {
-        const steno_segment *x = a->segments[i], *y = b->segments[i];
-        assert_true(x->start == y->start && x->end == y->end && x->avg_logprob == y->avg_logprob);
-        assert_int_equal(x->token_count, y->token_count);
-        assert_memory_equal(x->tokens, y->tokens, x->token_count * sizeof *x->tokens);
-    }
+    assert_true(a->start == b->start && a->end == b->end && a->avg_logprob == b->avg_logprob);
+    assert_int_equal(a->token_count, b->token_count);
+    assert_memory_equal(a->tokens, b->tokens, a->token_count * sizeof *a->tokens);
 }

@@ -28,6 +28,6 @@ void fixture_append_silence(steno_samples *samples, double seconds);
 steno_samples fixture_long_speech(void);
 
 /* Bit for bit: text, tokens and times. */
-void fixture_assert_same_transcript(const steno_transcript *a, const steno_transcript *b);
+void fixture_assert_same_segment(const steno_segment *a, const steno_segment *b);
 
 #endif

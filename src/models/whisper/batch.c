@@ -49,19 +49,27 @@ void steno_whisper_dismiss(steno_network *head, steno_job *job_head)
     steno_checkpoint_evict(network->checkpoint, network->decoder.token_embedding);
 }
 
-static whisper_job *oldest_in(const whisper_network *network, whisper_phase phase)
+static whisper_job *oldest_in(const whisper_network *network, whisper_phase phase, bool only_live)
 {
     for (int i = 0; i < network->job_count; i++)
-        if (network->jobs[i]->phase == phase)
+        if (network->jobs[i]->phase == phase && (network->jobs[i]->head.is_live || !only_live))
             return network->jobs[i];
     return NULL;
 }
 
-static void start_encoder(whisper_network *network)
+static bool has_live_job(const whisper_network *network)
+{
+    for (int i = 0; i < network->job_count; i++)
+        if (network->jobs[i]->head.is_live)
+            return true;
+    return false;
+}
+
+static void start_encoder(whisper_network *network, bool only_live)
 {
     int windows = 0;
     for (; windows < network->encoder.capacity; windows++) {
-        whisper_job *job = oldest_in(network, WHISPER_AWAITS_ENCODER);
+        whisper_job *job = oldest_in(network, WHISPER_AWAITS_ENCODER, only_live);
         if (!job)
             break;
         steno_whisper_encoder_put(&network->encoder, windows, job->features, job->slot);
@@ -71,10 +79,10 @@ static void start_encoder(whisper_network *network)
 }
 
 /* A run whose jobs have all been dismissed is thereby abandoned. */
-static steno_status encode(whisper_network *network, steno_error *error)
+static steno_status encode(whisper_network *network, bool only_live, steno_error *error)
 {
-    if (!oldest_in(network, WHISPER_IN_ENCODER))
-        start_encoder(network);
+    if (!oldest_in(network, WHISPER_IN_ENCODER, false))
+        start_encoder(network, only_live);
     bool done;
     STENO_TRY(steno_whisper_encoder_advance(&network->encoder, &done, error));
     for (int i = 0; done && i < network->job_count; i++)
@@ -97,14 +105,16 @@ static steno_status decode(whisper_network *network, steno_error *error)
 }
 
 /* Encoding goes before decoding: a step reads all the decoder's weights, so the more beams share it the
- * better. */
+ * better. While a live job is there, others get only what they can share with it. */
 static steno_status work(whisper_network *network, steno_error *error)
 {
-    whisper_job *nearly_done = oldest_in(network, WHISPER_AWAITS_ALIGNMENT);
+    const bool only_live = has_live_job(network);
+    whisper_job *nearly_done = oldest_in(network, WHISPER_AWAITS_ALIGNMENT, only_live);
     if (nearly_done)
         return steno_whisper_job_align(nearly_done, &network->decoder, error);
-    if (oldest_in(network, WHISPER_IN_ENCODER) || oldest_in(network, WHISPER_AWAITS_ENCODER))
-        return encode(network, error);
+    if (oldest_in(network, WHISPER_IN_ENCODER, only_live) ||
+        oldest_in(network, WHISPER_AWAITS_ENCODER, only_live))
+        return encode(network, only_live, error);
     return decode(network, error);
 }
 

@@ -64,8 +64,12 @@ steno_status steno_whisper_job_create(whisper_job **created, const whisper_shape
     job->previous_word_end = window->previous_word_end;
     job->detects_language = shape->multilingual && window->language == STENO_DETECT_LANGUAGE;
     job->language = STENO_MAX(window->language, 0);
-    /* Frames past the audio stay 0, as in the reference's long-audio loop. */
-    steno_mel_compute(mel, window->clip, window->gain, job->frames, features);
+    /* Whisper was trained on audio padded with silence, and makes fewer errors on it. The reference's
+     * long-audio loop leaves the frames past the audio 0 instead. */
+    const bool as_reference = window->style.as_reference;
+    steno_clip clip = window->clip;
+    clip.after = as_reference ? clip.after : 0;
+    steno_mel_compute(mel, clip, window->gain, as_reference ? job->frames : WHISPER_FRAMES, features);
     build_prefix(job, window);
     *created = job;
     return STENO_OK;
