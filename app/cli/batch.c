@@ -66,23 +66,12 @@ static void print_held(batch_worker *worker, bool ended)
     }
 }
 
-static void say_warning(const cli_input *input, const steno_warning *warning)
-{
-    char when[96] = "";
-    if (warning->end - warning->start >= 1)
-        snprintf(when, sizeof when, " from %s to %s", quantity_time(warning->start).text,
-                 quantity_time(warning->end).text);
-    else if (!isnan(warning->start))
-        snprintf(when, sizeof when, " at %s", quantity_time(warning->start).text);
-    terminal_say(TERMINAL_WARNING, "'%s'%s: %s", input_name(input), when, warning->message);
-}
-
 static steno_status on_event(void *user, int channel, const steno_event *event, double position,
                              steno_error *error)
 {
     batch_worker *worker = user;
     if (event->type == STENO_EVENT_WARNING)
-        say_warning(worker->slot->input, event->warning);
+        terminal_warn(input_name(worker->slot->input), event->warning);
     STENO_TRY(results_event(&worker->results, channel, event, error));
     /* The pause before the first words is passed at once, and says nothing about the time left. */
     if (worker->results.has_text || position >= QUEUE_WINDOW_SECONDS || event->type == STENO_EVENT_END)
@@ -95,7 +84,7 @@ static steno_status on_event(void *user, int channel, const steno_event *event, 
 static void on_damage(void *user, const steno_warning *warning)
 {
     batch_worker *worker = user;
-    say_warning(worker->slot->input, warning);
+    terminal_warn(input_name(worker->slot->input), warning);
     results_event(&worker->results, -1, &(steno_event){.type = STENO_EVENT_WARNING, .warning = warning},
                   NULL);
 }

@@ -5,6 +5,7 @@
 #include "cli/settings.h"
 
 int command_transcribe(cli_settings *settings);
+int command_live(cli_settings *settings);
 int command_bench(cli_settings *settings);
 
 int command_models_list(cli_settings *settings);

@@ -12,7 +12,7 @@
 typedef struct cli_command {
     const char *name;                   /* all of its words */
     const char *operands;               /* for the help */
-    size_t most_operands;               /* one that takes any needs at least one */
+    size_t most_operands;               /* it needs one, unless they are in brackets */
     unsigned options;                   /* groups, beside the general one */
     int (*run)(cli_settings *settings); /* NULL: it only holds other commands */
     const char *summary;
@@ -25,6 +25,8 @@ static const cli_command commands[] = {
     {"steno transcribe", "FILE...", ANY_NUMBER,
      OPTIONS_LOADING | OPTIONS_INPUT | OPTIONS_OUTPUT | OPTIONS_SUBTITLES | OPTIONS_DECODING,
      command_transcribe, "Turn audio or video files, folders or '-' into text"},
+    {"steno live", "[-]", 1, OPTIONS_LOADING | OPTIONS_LIVE | OPTIONS_DECODING, command_live,
+     "Write speech down as it comes from a microphone or a pipe"},
     {"steno models", "COMMAND", 0, 0, NULL, "Manage the cache of models, and model files"},
     {"steno models list", "", 0, OPTIONS_JSON, command_models_list,
      "List the models with short names, and those in the cache"},
@@ -96,7 +98,7 @@ static int print_devices(void)
 
 static bool check_operands(const cli_command *command, const text_list *operands)
 {
-    if (operands->count == 0 && *command->operands)
+    if (operands->count == 0 && *command->operands && *command->operands != '[')
         terminal_say(TERMINAL_ERROR, "name a %.*s; see '%s --help'", (int)strcspn(command->operands, "."),
                      command->operands, command->name);
     else if (operands->count > command->most_operands)

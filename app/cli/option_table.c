@@ -38,6 +38,19 @@ const cli_option options_table[] = {
     {OPTIONS_OUTPUT, 0, "no-word-times", NULL, OPTION_SET, FIELD(no_word_times), 0,
      "time only segments, even for subtitles"},
 
+    {OPTIONS_LIVE, 0, "mic", NULL, OPTION_SET, FIELD(microphone), 0,
+     "listen to the default microphone; '-' reads raw mono audio from standard input instead"},
+    {OPTIONS_LIVE, 0, "sample-rate", "HZ", OPTION_INTEGER, FIELD(stream.sample_rate), 768000,
+     "of standard input (16000)"},
+    {OPTIONS_LIVE, 0, "pcm-format", "FORMAT", OPTION_NAME, FIELD(pcm_format), 0,
+     "of standard input: s16le, s24le, s32le, f32le or u8 (s16le)"},
+    {OPTIONS_LIVE, 0, "endpoint-ms", "MS", OPTION_AMOUNT, FIELD(stream.endpoint_ms), 60000,
+     "the silence that ends an utterance; 0 for no endpoints (800)"},
+    {OPTIONS_LIVE, 'f', "format", "FORMAT", OPTION_FORMATS, FIELD(destination.formats), 0,
+     "text, or json for one event on each line (text)"},
+    {OPTIONS_LIVE, 0, "word-times", NULL, OPTION_SET, FIELD(stream.word_times), 0,
+     "time each word"},
+
     {OPTIONS_SUBTITLES, 0, "max-line-width", "N", OPTION_INTEGER, FIELD(output.max_line_width), 10000,
      "columns in a line (42)"},
     {OPTIONS_SUBTITLES, 0, "max-line-count", "N", OPTION_INTEGER, FIELD(output.max_line_count), 100,
@@ -61,6 +74,9 @@ const cli_option options_table[] = {
      "1 (greedy) to 32 (5 for Whisper, else 1)"},
     {OPTIONS_DECODING, 0, "alternatives", "N", OPTION_INTEGER, FIELD(stream.alternatives), STENO_MAX_BEAM_SIZE,
      "put the N best texts of each window in the JSON (Parakeet and Nemotron)"},
+    {OPTIONS_DECODING, 0, "chunk-ms", "MS", OPTION_INTEGER, FIELD(stream.chunk_ms), 30000,
+     "Nemotron's chunk, such as 80, 320, 560 or 1120 (the model's own); live with other models, the audio "
+     "between two redraws (500)"},
     {OPTIONS_DECODING, 0, "no-fallback", NULL, OPTION_CLEAR, FIELD(stream.fallback), 0,
      "never decode a window again: temperature 0 only"},
     {OPTIONS_DECODING, 0, "sequential", NULL, OPTION_SET, FIELD(stream.sequential), 0,
@@ -122,6 +138,8 @@ static const char *heading_of(option_group group)
     case OPTIONS_OUTPUT:
     case OPTIONS_CONVERT:
         return "Output";
+    case OPTIONS_LIVE:
+        return "Live";
     case OPTIONS_SUBTITLES:
         return "Subtitles";
     case OPTIONS_DECODING:

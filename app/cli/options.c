@@ -36,10 +36,10 @@ static bool is_utf8(const char *text)
     return utf8proc_decompose((const utf8proc_uint8_t *)text, 0, NULL, 0, UTF8PROC_NULLTERM) >= 0;
 }
 
-static bool parse_integer(const char *text, int most, int *integer)
+static bool parse_integer(const char *text, int least, int most, int *integer)
 {
     double number;
-    if (!quantity_parse_number(text, &number) || strchr(text, '.') || number < 1 || number > most)
+    if (!quantity_parse_number(text, &number) || strchr(text, '.') || number < least || number > most)
         return false;
     *integer = (int)number;
     return true;
@@ -107,6 +107,7 @@ static steno_status apply(cli_settings *settings, const cli_option *option, cons
                           steno_error *error)
 {
     void *field = (char *)settings + option->field;
+    const int least = option->kind == OPTION_AMOUNT ? 0 : 1;
     char range[48];
     switch (option->kind) {
     case OPTION_SET:
@@ -125,8 +126,9 @@ static steno_status apply(cli_settings *settings, const cli_option *option, cons
         STENO_TRY(expect(is_utf8(text), option, "UTF-8 text", text, error));
         return store_string(option, text, field, error);
     case OPTION_INTEGER:
-        snprintf(range, sizeof range, "a whole number from 1 to %d", option->most);
-        return expect(parse_integer(text, option->most, field), option, range, text, error);
+    case OPTION_AMOUNT:
+        snprintf(range, sizeof range, "a whole number from %d to %d", least, option->most);
+        return expect(parse_integer(text, least, option->most, field), option, range, text, error);
     case OPTION_PROBABILITY:
         return expect(parse_probability(text, field), option, "a number from 0 to 1", text, error);
     case OPTION_TIME:

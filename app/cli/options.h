@@ -19,6 +19,7 @@ typedef enum option_group {
     OPTIONS_RUNTIME = 1 << 10,
     OPTIONS_DEVICES = 1 << 11,
     OPTIONS_GENERAL = 1 << 12,
+    OPTIONS_LIVE = 1 << 13,
 } option_group;
 
 /* What an option takes, and the type of the field that it sets. */
@@ -31,6 +32,7 @@ typedef enum option_kind {
     OPTION_TEXT,        /* UTF-8; const char * */
     OPTION_TEXTS,       /* likewise, repeatable; text_list */
     OPTION_INTEGER,     /* 1 to `most`; int */
+    OPTION_AMOUNT,      /* 0 to `most`; int */
     OPTION_PROBABILITY, /* float */
     OPTION_TIME,        /* double, in seconds */
     OPTION_DURATION,    /* likewise, above 0 */

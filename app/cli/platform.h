@@ -25,9 +25,13 @@ void platform_wake(steno_thread *thread);
 bool platform_is_terminal(FILE *stream);
 /* The width of the terminal on standard error; 0 if there is none that this process may redraw a line of. */
 int platform_terminal_columns(void);
+/* Up to `*size` bytes, or none if none come within `wait_ms`; or false with errno set. */
+bool platform_read_stdin(void *bytes, size_t *size, int wait_ms, bool *has_ended);
 /* All of it, unbuffered; or false with errno set. */
 bool platform_write_stdout(const char *bytes, size_t size);
 /* The file that a symbolic link leads to, for `free`; NULL if `path` is no such link. */
 char *platform_link_target(const char *path);
+/* For `steno_library_find`; NULL if the system has no SDL2. */
+void *platform_open_sdl(void);
 
 #endif

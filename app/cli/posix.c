@@ -1,5 +1,6 @@
 #include "cli/platform.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -111,6 +112,16 @@ int platform_terminal_columns(void)
     return size.ws_col > 0 ? size.ws_col : 80;
 }
 
+bool platform_read_stdin(void *bytes, size_t *size, int wait_ms, bool *has_ended)
+{
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    const int ready = poll(&input, 1, wait_ms);
+    const ssize_t got = ready > 0 ? read(STDIN_FILENO, bytes, *size) : ready;
+    *size = got > 0 ? (size_t)got : 0;
+    *has_ended = ready > 0 && got == 0;
+    return got >= 0 || errno == EINTR || errno == EAGAIN;
+}
+
 /* The parent may have left the descriptor non-blocking. */
 static bool wait_for_stdout(void)
 {
@@ -136,4 +147,13 @@ char *platform_link_target(const char *path)
 {
     struct stat status;
     return lstat(path, &status) == 0 && S_ISLNK(status.st_mode) ? realpath(path, NULL) : NULL;
+}
+
+void *platform_open_sdl(void)
+{
+#ifdef __APPLE__
+    return dlopen("libSDL2-2.0.0.dylib", RTLD_NOW | RTLD_LOCAL);
+#else
+    return dlopen("libSDL2-2.0.so.0", RTLD_NOW | RTLD_LOCAL);
+#endif
 }

@@ -39,6 +39,9 @@ typedef struct cli_settings {
     output_options output; /* the layout of subtitles */
     cli_destination destination;
 
+    bool microphone; /* live */
+    const char *pcm_format;
+
     const char *shape; /* bench */
     int batch;
     const char *type; /* models convert */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cli/platform.h"
+#include "cli/quantity.h"
 #include "output/output.h"
 
 #include <errno.h>
@@ -71,6 +72,20 @@ void terminal_say(terminal_level level, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     print_line(level == TERMINAL_WARNING ? "steno: warning: " : "steno: ", text, "");
+}
+
+void terminal_warn(const char *input, const steno_warning *warning)
+{
+    char when[96] = "";
+    if (warning->end - warning->start >= 1)
+        snprintf(when, sizeof when, " from %s to %s", quantity_time(warning->start).text,
+                 quantity_time(warning->end).text);
+    else if (!isnan(warning->start))
+        snprintf(when, sizeof when, " at %s", quantity_time(warning->start).text);
+    if (input)
+        terminal_say(TERMINAL_WARNING, "'%s'%s: %s", input, when, warning->message);
+    else
+        terminal_say(TERMINAL_WARNING, "%s%s%s", when + (*when != 0), *when ? ": " : "", warning->message);
 }
 
 void terminal_log(void *user, steno_log_level level, const char *message)

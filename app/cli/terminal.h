@@ -24,6 +24,8 @@ void terminal_set_verbosity(terminal_level verbosity);
 
 /* One line on standard error, whatever bytes the arguments hold. */
 void terminal_say(terminal_level level, const char *format, ...) STENO_PRINTF(2, 3);
+/* With its times. `input` names what it is about, or is NULL. */
+void terminal_warn(const char *input, const steno_warning *warning);
 /* A `steno_log_callback`. */
 void terminal_log(void *user, steno_log_level level, const char *message);
 

@@ -117,8 +117,8 @@ static json_t *make_alternatives(const steno_segment *segment, bool is_first)
     return alternatives;
 }
 
-void output_json_make_record(output_record *record, const output_options *options,
-                             const steno_segment *segment, bool is_first)
+/* `channel` counts from 1; 0 is none. */
+static json_t *make_segment(const steno_segment *segment, int channel, bool word_times, bool is_first)
 {
     const char *text = after_spaces(segment->text, is_first);
     json_t *tokens = make_tokens(segment->tokens, segment->token_count);
@@ -126,21 +126,33 @@ void output_json_make_record(output_record *record, const output_options *option
         "{so so so so so so so}", "start", make_time(segment->start), "end", make_time(segment->end), "text",
         make_string(text), "language", make_string(segment->language), "tokens", tokens, "avg_logprob",
         make_score(segment->avg_logprob), "no_speech_prob", make_score(segment->no_speech_prob));
-    if (options->channels > 0)
-        object = with_member(object, "channel", json_integer(record->channel + 1));
-    if (options->word_times || segment->word_count > 0)
+    if (channel > 0)
+        object = with_member(object, "channel", json_integer(channel));
+    if (word_times || segment->word_count > 0)
         object = with_member(object, "words", make_words(segment, is_first));
     if (segment->alternative_count > 0)
         object = with_member(object, "alternatives", make_alternatives(segment, is_first));
-    append_value(&record->json, object, 0);
-    append_valid(&record->text, text);
+    return object;
+}
+
+void output_json_make_record(output_record *record, const output_options *options,
+                             const steno_segment *segment, bool is_first)
+{
+    const int channel = options->channels > 0 ? record->channel + 1 : 0;
+    append_value(&record->json, make_segment(segment, channel, options->word_times, is_first), 0);
+    append_valid(&record->text, after_spaces(segment->text, is_first));
+}
+
+static json_t *make_warning(const steno_warning *warning)
+{
+    return json_pack("{so so so so}", "code", make_string(warning->code), "message",
+                     make_string(warning->message), "start", make_time(warning->start), "end",
+                     make_time(warning->end));
 }
 
 void output_json_add_warning(output_json *json, int channel, const steno_warning *warning)
 {
-    json_t *object = json_pack("{so so so so}", "code", make_string(warning->code), "message",
-                               make_string(warning->message), "start", make_time(warning->start), "end",
-                               make_time(warning->end));
+    json_t *object = make_warning(warning);
     if (channel >= 0)
         object = with_member(object, "channel", json_integer(channel + 1));
     if (json->warnings.count > 0)
@@ -196,4 +208,33 @@ void output_json_append_failure(steno_string *out, const output_options *options
     append_value(
         out, json_pack("{so so}", "file", make_string(options->input), "error", make_failure(failure)), 0);
     steno_string_format(out, "\n");
+}
+
+static json_t *make_details(const steno_event *event)
+{
+    static const char *const causes[] = {[STENO_ENDPOINT_PAUSE] = "pause",
+                                         [STENO_ENDPOINT_LENGTH] = "length",
+                                         [STENO_ENDPOINT_FLUSH] = "flush"};
+    const steno_progress *progress = event->progress;
+    if (event->segment)
+        return make_segment(event->segment, 0, false, false);
+    if (event->warning)
+        return make_warning(event->warning);
+    json_t *object = json_pack("{so}", "time", make_time(event->time));
+    if (event->text)
+        return with_member(object, "text", make_string(event->text));
+    if (event->type == STENO_EVENT_ENDPOINT)
+        return with_member(object, "cause", make_string(causes[event->cause]));
+    if (event->type == STENO_EVENT_SPEECH_START)
+        return object;
+    object = with_member(object, "duration", make_time(progress->duration));
+    object = with_member(object, "speech_duration", make_time(progress->speech_duration));
+    return with_member(object, "language", make_string(progress->language));
+}
+
+void output_append_event(steno_string *string, const steno_event *event)
+{
+    steno_string_format(string, "{\"type\": \"%s\", ", steno_event_name(event->type));
+    append_value(string, make_details(event), JSON_EMBED);
+    steno_string_format(string, "}\n");
 }

@@ -68,6 +68,9 @@ steno_status output_warning(output_writer *writer, int channel, const steno_warn
 steno_status output_finish(output_writer *writer, const steno_error *failure, steno_error *error);
 void output_close(output_writer *writer);
 
+/* Appends an event of a live stream as a line of JSON. */
+void output_append_event(steno_string *string, const steno_event *event);
+
 /* Appends `text` as valid UTF-8 that is safe on one line of a terminal: tabs and line breaks become
  * spaces, and other control characters U+FFFD. For file names and sentences on standard error too. */
 void output_append_printable(steno_string *string, const char *text);

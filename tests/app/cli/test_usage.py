@@ -9,6 +9,7 @@ from cli_support import SAMPLE, Terminal, files_in, objects, sentence, write_qui
 
 COMMANDS = [
     "transcribe",
+    "live",
     "bench",
     *(f"models {word}" for word in ["list", "pull", "remove", "info", "convert"]),
 ]
