@@ -149,6 +149,16 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL entry(VkInstance instance, const
     return (PFN_vkVoidFunction)device_entry;
 }
 
+/* The loader unloads drivers with their last instance. NVIDIA's is not found again after many such turns, and
+ * a leak checker cannot name the leaks of unloaded code. So one instance lives as long as the program. */
+static void keep_drivers_loaded(void)
+{
+    static VkInstance anchor;
+    const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO};
+    if (!anchor && real_entry)
+        (void)((PFN_vkCreateInstance)real_entry(NULL, "vkCreateInstance"))(&info, NULL, &anchor);
+}
+
 steno_status driver_try_open(steno_vulkan_device **device, steno_vulkan_tier highest_tier, steno_error *error)
 {
     const char *index = getenv("STENO_TEST_VULKAN_DEVICE");
@@ -159,6 +169,7 @@ steno_status driver_try_open(steno_vulkan_device **device, steno_vulkan_tier hig
     /* Lavapipe spends far longer optimising a kernel than these tests run it. */
     setenv("GALLIVM_PERF", "nopt", 0);
     real_entry = steno_vulkan_system_entry();
+    keep_drivers_loaded();
     return steno_vulkan_device_open_through(device, real_entry ? entry : NULL, &request, error);
 }
 

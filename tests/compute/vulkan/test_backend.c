@@ -305,10 +305,5 @@ int main(void)
         TEST(a_device_that_stopped_takes_no_more_work),
         TEST(what_is_absent_is_unsupported),
     };
-    /* The loader unloads a driver with its last instance, and NVIDIA's does not survive dozens of those. */
-    steno_vulkan_device *anchor;
-    (void)steno_vulkan_device_open(&anchor, &(steno_vulkan_request){.index = STENO_VULKAN_BEST_DEVICE}, NULL);
-    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    steno_vulkan_device_close(anchor);
-    return failures;
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
