@@ -7,6 +7,7 @@ function(steno_add_model_test name)
     target_link_libraries(test_${name} PRIVATE steno_test_fixtures)
 endfunction()
 
+add_subdirectory(conformer)
 add_subdirectory(silero)
 add_subdirectory(whisper)
 

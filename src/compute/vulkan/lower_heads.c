@@ -63,6 +63,11 @@ static void bind_relative(steno_vulkan_dispatches *out, steno_vulkan_dispatch *d
     dispatch->kernel.relative = relative->table.buffer != NULL;
     dispatch->parameters.heads.table = steno_vulkan_bind_view(out, dispatch, BIND_TABLE, relative->table);
     dispatch->parameters.heads.zero_row = (uint32_t)relative->zero_row;
+    if (relative->table.buffer) {
+        const size_t after_first =
+            relative->table.buffer->elements - relative->table.offset - (size_t)relative->table.columns;
+        dispatch->parameters.heads.table_rows = 1 + (uint32_t)(after_first / (size_t)relative->table.stride);
+    }
     steno_vulkan_bind(out, dispatch, BIND_CONTENT_BIAS, relative->content_bias);
     steno_vulkan_bind(out, dispatch, BIND_POSITION_BIAS, relative->position_bias);
 }
@@ -99,28 +104,38 @@ static void lower_few(steno_vulkan_dispatches *out, steno_vulkan_dispatch *atten
     steno_vulkan_add(out, &merge);
 }
 
-/* Gives the kernel's queries per workgroup. */
-static uint32_t choose_tiled_kernel(const steno_vulkan_backend *backend, steno_vulkan_kernel *kernel)
+/* The cooperative kernel reads whole tiles of the table, as they lie. */
+static bool table_has_tiles(const steno_vulkan_plan *plan, const shader_heads *parameters)
 {
+    return (parameters->table.flags & VIEW_HALF) &&
+           parameters->table_rows >=
+               DISTANCES_UNDER_TILE(plan->tile.rows, plan->tile.columns, plan->attention.columns);
+}
+
+/* Gives the kernel's queries per workgroup. */
+static uint32_t choose_tiled_kernel(const steno_vulkan_backend *backend, steno_vulkan_dispatch *attention)
+{
+    steno_vulkan_kernel *kernel = &attention->kernel;
+    const bool relative = kernel->relative;
     const steno_vulkan_plan *plan = &backend->device->plan;
     const uint32_t head_size = kernel->head_size;
     steno_vulkan_block block = plan->attention;
-    if (backend->tier != STENO_VULKAN_COOPERATIVE || block.rows == 0 || kernel->relative ||
-        kernel->format != WEIGHTS_F16) {
+    if (backend->tier != STENO_VULKAN_COOPERATIVE || block.rows == 0 ||
+        (relative && !table_has_tiles(plan, &attention->parameters.heads)) || kernel->format != WEIGHTS_F16) {
         kernel->shader = STENO_SHADER_ATTENTION_PLAIN;
         return PLAIN_THREADS / QUERY_THREADS(head_size);
     }
-    if (head_size > 64) /* a subgroup's registers then hold one tile of queries at most */
+    if (head_size > 64 || relative) /* a subgroup's registers then hold one tile of queries at most */
         block.rows = block.down * plan->tile.rows;
     *kernel = steno_vulkan_cooperative_kernel(plan, STENO_SHADER_ATTENTION_COOPERATIVE, block, block.down);
     kernel->head_size = head_size;
+    kernel->relative = relative;
     return block.rows;
 }
 
 static void lower_tiled(steno_vulkan_dispatches *out, steno_vulkan_dispatch *attention, steno_groups groups)
 {
-    const uint32_t queries = choose_tiled_kernel(out->backend, &attention->kernel),
-                   heads = attention->grid[1];
+    const uint32_t queries = choose_tiled_kernel(out->backend, attention), heads = attention->grid[1];
     const uint32_t pieces = (uint32_t)steno_vulkan_pieces(out, attention->work);
     const uint32_t piece_heads = STENO_DIVIDE_UP(heads, pieces);
     const double head_work = attention->work / heads;

@@ -20,13 +20,15 @@ const uint KEY_PITCH = HEAD_OCTETS + 1, VALUE_OCTETS = SUM_TILES * TILE_COLUMNS 
            VALUE_PITCH = VALUE_OCTETS | 1;
 const uint WEIGHT_PITCH = COLUMNS / 8 + 1, FLOAT_PITCH = TILE_COLUMNS / 4 + 1;
 const uint VALUES_AT = COLUMNS * KEY_PITCH, DESKS_AT = VALUES_AT + COLUMNS * VALUE_PITCH;
-const uint DESK = TILE_ROWS * LARGER(QUERY_TILES * WEIGHT_PITCH, FLOAT_PITCH);
+const uint DISTANCES = DISTANCES_UNDER_TILE(TILE_ROWS, TILE_COLUMNS, COLUMNS), TERM_PITCH = DISTANCES / 4 + 1;
+const uint DESK = TILE_ROWS * LARGER(QUERY_TILES * WEIGHT_PITCH, RELATIVE ? TERM_PITCH : FLOAT_PITCH);
 const uint QUERY_WORDS = ROWS * KEY_PITCH;
 shared uvec4 staged[LARGER(DESKS_AT + DOWN * DESK, QUERY_WORDS)];
 
 uint desk;
 uvec4 next_keys[PASSES], next_values[PASSES];
 left_tile query[QUERY_TILES][HEAD_STEPS];
+left_tile position_query[HEAD_STEPS]; // with relative positions, a subgroup has one tile of queries
 sum_tile peak[QUERY_TILES], sum[QUERY_TILES][SUM_TILES];
 sum_tile score[QUERY_TILES][KEY_TILES]; // less the peak
 
@@ -41,13 +43,28 @@ void share_desk()
 
 uint first_row_of(uint tile) { return (gl_SubgroupID * QUERY_TILES + tile) * TILE_ROWS; }
 
-void load_queries()
+void stage_queries(bool for_positions)
 {
     for (uint item = THREAD; item < ROWS * HEAD_OCTETS; item += THREADS) {
-        uint row = item / HEAD_OCTETS, k = item % HEAD_OCTETS;
-        staged[row * KEY_PITCH + k] = pack_halves(load_query(gl_WorkGroupID.x * ROWS + row, k));
+        uint row = item / HEAD_OCTETS, k = item % HEAD_OCTETS, at = head() * HEAD_OCTETS + k;
+        octet values = load_query(gl_WorkGroupID.x * ROWS + row, k);
+        if (RELATIVE)
+            values += for_positions ? LOAD_FLOATS(position_bias, at) : LOAD_FLOATS(content_bias, at);
+        staged[row * KEY_PITCH + k] = pack_halves(values);
     }
     barrier();
+}
+
+void load_queries()
+{
+    if (RELATIVE) {
+        stage_queries(true);
+        UNROLL (d, HEAD_STEPS)
+            coopMatLoad(position_query[d], staged, first_row_of(0) * KEY_PITCH + d * TILE_DEPTH / 8,
+                        KEY_PITCH, BY_ROWS);
+        barrier();
+    }
+    stage_queries(false);
     UNROLL (i, QUERY_TILES)
         UNROLL (d, HEAD_STEPS)
             coopMatLoad(query[i][d], staged, first_row_of(i) * KEY_PITCH + d * TILE_DEPTH / 8, KEY_PITCH,
@@ -97,11 +114,62 @@ sum_tile row_peaks(sum_tile tile, float least)
     return tile;
 }
 
-void score_keys()
+// The table's row for a query of this subgroup and a key. Those past the end repeat the last one.
+uint table_row(uint row, uint key)
 {
-    UNROLL (i, QUERY_TILES)
-        UNROLL (j, KEY_TILES)
-            score[i][j] = sum_tile(0.0);
+    row += gl_WorkGroupID.x * ROWS + first_row_of(0);
+    return p.zero_row + uint(group.position) + min(row, group.rows - 1) - min(key, group.keys - 1);
+}
+
+// The queries times every distance under the tile, on the desk. Shared memory has no room for the table, so
+// these tiles alone come straight from their buffer.
+void multiply_distances(uint first_distance)
+{
+    sum_tile terms[DISTANCES / TILE_COLUMNS];
+    UNROLL (j, DISTANCES / TILE_COLUMNS) {
+        uint at = row_at(p.table, first_distance + j * TILE_COLUMNS) + head() * HEAD_OCTETS;
+        terms[j] = sum_tile(0.0);
+        UNROLL (d, HEAD_STEPS) {
+            right_tile distances;
+            coopMatLoad(distances, table, at + d * TILE_DEPTH / 8, p.table.stride, BY_COLUMNS);
+            terms[j] = coopMatMulAdd(position_query[d], distances, terms[j]);
+        }
+    }
+    share_desk();
+    UNROLL (j, DISTANCES / TILE_COLUMNS)
+        coopMatStore(terms[j], staged, desk + j * TILE_COLUMNS / 4, TERM_PITCH, BY_ROWS);
+    share_desk();
+}
+
+// Each query's terms lie in reverse and at their own offset, which a tile cannot be loaded from. So the lanes
+// put them in the order of the keys first.
+void start_with_positions(uint first_key)
+{
+    const uint SHARE = 2 * KEY_TILES; // words: a tile has one octet for each lane
+    uint first_distance = min(table_row(0, first_key + COLUMNS - 1), p.table_rows - DISTANCES);
+    multiply_distances(first_distance);
+    uint row = gl_SubgroupInvocationID % TILE_ROWS, first_word = gl_SubgroupInvocationID / TILE_ROWS * SHARE;
+    uvec4 ordered[SHARE];
+    UNROLL (i, 4 * SHARE) {
+        uint term = table_row(row, first_key + 4 * first_word + i) - first_distance;
+        ordered[i / 4][i % 4] = staged[desk + row * TERM_PITCH + term / 4][term % 4];
+    }
+    share_desk();
+    UNROLL (i, SHARE)
+        staged[desk + row * TERM_PITCH + first_word + i] = ordered[i];
+    share_desk();
+    UNROLL (j, KEY_TILES)
+        coopMatLoad(score[0][j], staged, desk + j * TILE_COLUMNS / 4, TERM_PITCH, BY_ROWS);
+}
+
+void score_keys(uint first_key)
+{
+    if (RELATIVE)
+        start_with_positions(first_key);
+    else
+        UNROLL (i, QUERY_TILES)
+            UNROLL (j, KEY_TILES)
+                score[i][j] = sum_tile(0.0);
     UNROLL (d, HEAD_STEPS)
         UNROLL (j, KEY_TILES) {
             right_tile key;
@@ -210,7 +278,7 @@ void main()
         publish(first_key);
         barrier();
         fetch(first_key + COLUMNS);
-        score_keys();
+        score_keys(first_key);
         if (peaks_are_stale() || first_key == 0)
             update_peaks(first_key == 0);
         weigh_values();

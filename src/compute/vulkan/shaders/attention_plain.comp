@@ -3,10 +3,6 @@
 // registers; keys and values pass by in staged blocks, which all queries read in step.
 #include "heads.glsl"
 
-BUFFER(BIND_TABLE, readonly, uvec4, table);
-BUFFER(BIND_CONTENT_BIAS, readonly, uvec4, content_bias);
-BUFFER(BIND_POSITION_BIAS, readonly, uvec4, position_bias);
-
 const uint SLICES = QUERY_THREADS(HEAD_SIZE), SLICE_OCTETS = HEAD_OCTETS / SLICES;
 const uint QUERIES = THREADS / SLICES;
 const uint KEYS = HEAD_SIZE > 64 ? 8 : 16; // so that a thread stages one octet, and 16 KiB hold everything

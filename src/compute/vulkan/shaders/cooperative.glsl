@@ -1,5 +1,5 @@
 // Cooperative matrices. Nothing here or in their kernels knows which lane holds which element.
-// Tiles move only to and from shared memory: from a buffer, some drivers load them two bytes at a time.
+// Tiles move by way of shared memory: from a buffer, some drivers load them two bytes at a time.
 // No unrolled loop may hold a barrier under a condition: NVIDIA's compiler then leaves it rolled, and moves
 // the arrays that it indexes out of the registers, which costs a factor of six.
 #extension GL_KHR_cooperative_matrix : require

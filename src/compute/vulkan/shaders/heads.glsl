@@ -14,6 +14,9 @@ BUFFER(BIND_GROUPS, readonly, group_entry, groups);
 BUFFER(BIND_KEYS, readonly, uvec4, keys);
 BUFFER(BIND_KEYS + 1, readonly, uint, key_index);
 BUFFER(BIND_VALUES, readonly, uvec4, values);
+BUFFER(BIND_TABLE, readonly, uvec4, table);
+BUFFER(BIND_CONTENT_BIAS, readonly, uvec4, content_bias);
+BUFFER(BIND_POSITION_BIAS, readonly, uvec4, position_bias);
 
 const uint HEAD_OCTETS = HEAD_SIZE / 8;
 

@@ -59,6 +59,9 @@
 /* Threads of the plain attention kernel that share one query. */
 #define QUERY_THREADS(head_size) ((head_size) / ((head_size) % 32 == 0 ? 32 : 16))
 
+/* Rows of the table of positions that a tile of queries multiplies for a block of keys, in whole tiles. */
+#define DISTANCES_UNDER_TILE(rows, columns, keys) (((rows) + (keys) + (columns)-2) / (columns) * (columns))
+
 #define WEIGHTS_F32 0
 #define WEIGHTS_F16 1
 #define WEIGHTS_INT8 2
@@ -108,7 +111,7 @@ STENO_SHARED_STRUCT(shader_heads)
     /* A group's key j of head h is `head_stride * h` octets into row `slot_rows * first_key + j`. */
     uint32_t slot_rows, head_stride;
     uint32_t first_head;
-    uint32_t zero_row;
+    uint32_t zero_row, table_rows;
     uint32_t shares, max_splits; /* workgroups for each head, and how many of them one group may use */
     float scale;
 };
