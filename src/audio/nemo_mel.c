@@ -110,13 +110,13 @@ static bool is_silent(const float *frame, size_t bands)
     return true;
 }
 
-void steno_nemo_mel_normalise(const steno_nemo_mel *mel, float *features, size_t frames)
+void steno_nemo_mel_normalise(const steno_nemo_mel *mel, float *features, size_t frames, bool as_reference)
 {
     const size_t bands = (size_t)mel->bank.bands;
     double sums[STENO_MAX_BANDS] = {0}, squares[STENO_MAX_BANDS] = {0}, heard = 0;
     for (size_t frame = 0; frame < frames; frame++) {
         const float *values = features + frame * bands;
-        if (is_silent(values, bands))
+        if (!as_reference && is_silent(values, bands))
             continue;
         heard++;
         for (size_t band = 0; band < bands; band++) {

@@ -18,9 +18,9 @@ void steno_nemo_mel_close(steno_nemo_mel *mel);
 void steno_nemo_mel_compute(const steno_nemo_mel *mel, const float *samples, size_t count, float gain,
                             float *out);
 
-/* For offline models: gives each band a mean of 0 and a deviation of 1. Frames of digital silence are left
- * out of both, because enough of them would flatten the speech beside them. */
-void steno_nemo_mel_normalise(const steno_nemo_mel *mel, float *features, size_t frames);
+/* For offline models: gives each band a mean of 0 and a deviation of 1. Unless `as_reference`, frames of
+ * digital silence are left out of both, because enough of them would flatten the speech beside them. */
+void steno_nemo_mel_normalise(const steno_nemo_mel *mel, float *features, size_t frames, bool as_reference);
 
 /* ---- A signal that arrives in pieces gives the very same frames. ----------------------------------- */
 

@@ -9,6 +9,7 @@ endfunction()
 
 add_subdirectory(conformer)
 add_subdirectory(silero)
+add_subdirectory(transducer)
 add_subdirectory(whisper)
 
 steno_add_test(lstm test_lstm.c)

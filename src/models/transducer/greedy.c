@@ -58,7 +58,8 @@ bool steno_greedy_ask(transducer_greedy *greedy, transducer_decoder *decoder)
     return greedy->rows > 0;
 }
 
-/* The likeliest token is a piece. A bias may choose another, but never turns silence into a word. */
+/* The likeliest token is a piece. A bias may choose another, but never turns silence into a word, nor
+ * has CTC say again the piece that is just fading. */
 static steno_candidate emit(transducer_greedy *greedy, const steno_selection *answer, int duration)
 {
     const transducer_search *search = greedy->search;
@@ -66,7 +67,7 @@ static steno_candidate emit(transducer_greedy *greedy, const steno_selection *an
     steno_candidate best = answer->candidates[0];
     float best_score = -INFINITY;
     for (const steno_candidate *it = answer->candidates; it < answer->candidates + answer->count; it++) {
-        if (it->id == search->shape->pieces)
+        if (it->id == search->shape->pieces || it->id == greedy->chosen)
             continue;
         steno_phrase_match match = before;
         const float score = it->logprob + steno_search_bias(search, &match, it->id);

@@ -80,7 +80,8 @@ static void compute_features(transducer_job *job, const steno_window *window)
                                       job->features + frames * mels);
     steno_nemo_mel_finish(network->mel, &signal, job->features + frames * mels);
     if (!network->shape.streaming)
-        steno_nemo_mel_normalise(network->mel, job->features, (size_t)job->frames);
+        steno_nemo_mel_normalise(network->mel, job->features, (size_t)job->frames,
+                                 window->style.as_reference);
 }
 
 steno_status steno_transducer_create_window(const steno_network *head, const steno_window *window,

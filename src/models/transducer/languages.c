@@ -28,19 +28,17 @@ static bool is_english(const steno_vocabulary *vocabulary, int pieces)
     return foreign * 50 < pieces;
 }
 
-static bool has_tag(const steno_vocabulary *vocabulary, const char *name)
+/* A prompt has several names: a code, a locale, and at times a misspelt one such as "ko-KO". */
+static int merit_of(const char *name)
 {
-    const size_t size = strlen(name);
-    for (size_t id = 0; id < vocabulary->ends.count; id++) {
-        const steno_piece piece = steno_vocabulary_piece(vocabulary, (int32_t)id);
-        if (piece.size == size + 2 && piece.bytes[0] == '<' && memcmp(piece.bytes + 1, name, size) == 0)
-            return true;
-    }
-    return false;
+    const char *dash = strchr(name, '-');
+    if (!dash)
+        return 0;
+    const char repeated[] = {name[0], name[1], '\0'};
+    return steno_locale_is(dash + 1, strlen(dash + 1), repeated) ? 1 : 2;
 }
 
-/* A prompt has several names. The best is the one that the model writes, and the next best a locale. */
-static const char *name_prompt(const conformer_shape *shape, const steno_vocabulary *vocabulary, int id)
+static const char *name_prompt(const conformer_shape *shape, int id)
 {
     const char *best = NULL;
     for (int i = 0; i < shape->prompt_name_count; i++) {
@@ -49,7 +47,7 @@ static const char *name_prompt(const conformer_shape *shape, const steno_vocabul
             continue;
         if (strcmp(name, "auto") == 0)
             return NULL;
-        if (!best || (strchr(name, '-') && (!strchr(best, '-') || has_tag(vocabulary, name))))
+        if (!best || merit_of(name) > merit_of(best))
             best = name;
     }
     return best;
@@ -63,7 +61,7 @@ static steno_status list_prompts(steno_blueprint *blueprint, const conformer_sha
         return STENO_FAIL_MEMORY(error);
     blueprint->languages = names;
     for (int id = 0; id < shape->prompts; id++) {
-        const char *name = name_prompt(shape, &blueprint->source->vocabulary, id);
+        const char *name = name_prompt(shape, id);
         if (!name)
             continue;
         if (blueprint->language_count == STENO_LANGUAGE_COUNT)

@@ -56,7 +56,7 @@ static float *compute_features(const conformer_shape *shape, int *frames)
     float *features = support_allocate((size_t)*frames, (size_t)shape->mels * sizeof *features);
     steno_nemo_mel_compute(mel, samples, count, 1, features);
     if (!shape->streaming)
-        steno_nemo_mel_normalise(mel, features, (size_t)*frames);
+        steno_nemo_mel_normalise(mel, features, (size_t)*frames, true);
     steno_nemo_mel_close(mel);
     free(samples);
     return features;
