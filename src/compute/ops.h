@@ -135,7 +135,7 @@ typedef struct steno_groups {
     int max_rows, max_keys;
 } steno_groups;
 
-/* Makes the score of the group's query i and key j
+/* Makes the score of the group's query i and key j, before `scale`,
  *     (q + content_bias) . k + (q + position_bias) . table[zero_row + position + i - j]. */
 typedef struct steno_relative {
     steno_view table; /* as wide as the queries, and split into heads like them */
@@ -164,7 +164,8 @@ typedef struct steno_store_op {
     const steno_kv_store *store;
 } steno_store_op;
 
-/* out[row, j] = scale * queries[row] . keys[j] for one head, give or take a constant per row; in f32. */
+/* out[row, j] = scale * queries[row] . keys[j] for one head, give or take a constant per row; in f32.
+ * Columns past the group's keys may be changed too. */
 typedef struct steno_scores_op {
     steno_groups groups;
     int head;
@@ -209,7 +210,8 @@ typedef struct steno_candidate {
 
 typedef struct steno_selection {
     float probe_probability;
-    int32_t count; /* fewer than asked for if too few ids are left; 0 if a logit was not finite */
+    int32_t count; /* fewer than asked for if too few ids are left; 0 if any logit, even a banned one, is not
+                      finite */
     steno_candidate candidates[STENO_MAX_CANDIDATES]; /* likeliest first; the lower id on a tie */
 } steno_selection;
 

@@ -343,6 +343,7 @@ static steno_status resolve(steno_recording *recording, steno_entry *entry, sten
         .cut = window->cut,
         .has_vad = settings->has_vad,
         .may_retry = settings->style.fallback && window->retries < MOST_RETRIES,
+        .doubts_times = !steno_model_family(recording->model)->always_times_words && !window->is_derived,
         .as_reference = settings->style.as_reference,
     };
     steno_status status =

@@ -85,6 +85,15 @@ static steno_span around_speech(const steno_review *review, steno_span span)
                         STENO_MIN(span.end, speech.end + STENO_LEAD_OUT)};
 }
 
+static bool add_halves(steno_review *review, enum steno_finding_kind kind, steno_span span)
+{
+    const int64_t quarter = steno_span_length(span) / 4;
+    const int64_t middle =
+        steno_find_break(review->tape, (steno_span){span.start + quarter, span.end - quarter});
+    return add(review, kind, NULL, (steno_span){span.start, middle}) &&
+           add(review, kind, NULL, (steno_span){middle, span.end});
+}
+
 /* The same audio would go wrong in the same way, so a whole window is tried again in two halves, or nudged.
  */
 static bool add_failure(steno_review *review, steno_span span)
@@ -99,10 +108,7 @@ static bool add_failure(steno_review *review, steno_span span)
     if (length < SHORTEST_TO_SPLIT)
         return add(review, STENO_FOUND_RETRY, NULL,
                    (steno_span){span.start + STENO_MIN(NUDGE, length / 8), span.end});
-    const int64_t middle =
-        steno_find_break(review->tape, (steno_span){span.start + length / 4, span.end - length / 4});
-    return add(review, STENO_FOUND_RETRY, NULL, (steno_span){span.start, middle}) &&
-           add(review, STENO_FOUND_RETRY, NULL, (steno_span){middle, span.end});
+    return add_halves(review, STENO_FOUND_RETRY, span);
 }
 
 /* `gap` lies between segments, or between one and an end of the window. */
@@ -200,7 +206,7 @@ static bool review_segments(steno_review *review, steno_decoding *decoding, size
     return true;
 }
 
-bool steno_review_window(steno_review *review, steno_decoding *decoding)
+static bool examine(steno_review *review, steno_decoding *decoding)
 {
     const steno_span window = review->cut.span;
     const bool repeats = decoding->looped && !review->as_reference;
@@ -230,4 +236,25 @@ bool steno_review_window(steno_review *review, steno_decoding *decoding)
     const bool was_left_over =
         count > 0 ? window.start + (int64_t)decoding->consumed < review->end : review->end < window.end;
     return check_rest(review, rest, was_left_over);
+}
+
+static bool has_found(const steno_review *review, enum steno_finding_kind kind)
+{
+    for (size_t i = 0; i < review->findings.count; i++)
+        if (review->findings.items[i].kind == kind)
+            return true;
+    return false;
+}
+
+bool steno_review_window(steno_review *review, steno_decoding *decoding)
+{
+    if (!examine(review, decoding))
+        return false;
+    if (!review->doubts_times || !has_found(review, STENO_FOUND_SEGMENT) ||
+        !has_found(review, STENO_FOUND_RETRY))
+        return true;
+    /* A model that skipped speech has often moved the rest in time. Filling the gap would then say some words
+     * twice and still lose the others. */
+    review->findings.count = 0;
+    return add_halves(review, STENO_FOUND_REMAINDER, (steno_span){review->cut.span.start, review->end});
 }

@@ -9,7 +9,7 @@
 typedef struct steno_finding {
     enum steno_finding_kind {
         STENO_FOUND_SEGMENT,    /* to report; its times are now seconds from the recording's start */
-        STENO_FOUND_REMAINDER,  /* speech that the model left for a next window */
+        STENO_FOUND_REMAINDER,  /* speech to decode as a window of its own */
         STENO_FOUND_RETRY,      /* speech that went wrong: decode it from a fresh state */
         STENO_FOUND_LOSS,       /* speech that went wrong again: warn */
         STENO_FOUND_REPETITION, /* text that is reported although it repeats itself: warn */
@@ -24,6 +24,7 @@ typedef struct steno_review {
     steno_cut cut;
     bool has_vad;
     bool may_retry;
+    bool doubts_times; /* if speech was missed, have the whole window decoded anew rather than the gap */
     bool as_reference; /* take the model's word for everything */
 
     STENO_ARRAY(steno_finding) findings; /* in time order; the caller frees them */

@@ -191,6 +191,17 @@ static void skipped_speech_is_tried_again_and_then_reported(void **state)
     }
 }
 
+static void a_gap_between_doubtful_times_has_the_window_redone(void **state)
+{
+    (void)state;
+    trial t;
+    begin(&t, TAPE(20, {0, 8}, {9, 20}), STENO_CUT_CLOSED, true);
+    t.review.doubts_times = true;
+    say(&t, 0, 14, "the last words, too early", 50);
+    EXPECT(&t, {STENO_FOUND_REMAINDER, 0, 8.3}, {STENO_FOUND_REMAINDER, 8.3, 20});
+    assert_true(t.review.spoils_history);
+}
+
 static void a_wordless_window_is_tried_again_in_halves(void **state)
 {
     (void)state;
@@ -288,6 +299,7 @@ int main(void)
         cmocka_unit_test(cuts_cover_all_speech_and_do_not_depend_on_arrival),
         cmocka_unit_test(segments_are_trimmed_to_their_speech),
         cmocka_unit_test(skipped_speech_is_tried_again_and_then_reported),
+        cmocka_unit_test(a_gap_between_doubtful_times_has_the_window_redone),
         cmocka_unit_test(a_wordless_window_is_tried_again_in_halves),
         cmocka_unit_test(a_few_words_for_much_speech_are_tried_again),
         cmocka_unit_test(words_for_bursts_of_music_are_not_believed),
