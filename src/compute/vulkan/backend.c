@@ -83,9 +83,9 @@ static void close_backend(steno_backend *head)
         device->api.vkDestroyCommandPool(device->handle, backend->command_pool, NULL);
         for (size_t i = 0; i < backend->descriptor_pools.count; i++)
             device->api.vkDestroyDescriptorPool(device->handle, backend->descriptor_pools.items[i], NULL);
-        steno_vulkan_heap_free(device, &backend->device_heap);
-        steno_vulkan_heap_free(device, &backend->host_heap);
     }
+    steno_vulkan_heap_free(device, &backend->device_heap, idle);
+    steno_vulkan_heap_free(device, &backend->host_heap, idle);
     free(backend->descriptor_pools.items);
     steno_arena_free(&backend->objects);
     free(backend);

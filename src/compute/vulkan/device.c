@@ -230,6 +230,7 @@ void steno_vulkan_device_close(steno_vulkan_device *device)
     }
     if (device->api.vkDestroyInstance && !device->hung)
         device->api.vkDestroyInstance(device->instance, NULL);
+    free(device->pipelines.compiled.items);
     steno_mutex_destroy(&device->pipeline_lock);
     steno_mutex_destroy(&device->queue_lock);
     free(device);

@@ -73,9 +73,9 @@ steno_status steno_vulkan_heap_take(steno_vulkan_device *device, steno_vulkan_he
     return STENO_OK;
 }
 
-void steno_vulkan_heap_free(steno_vulkan_device *device, steno_vulkan_heap *heap)
+void steno_vulkan_heap_free(steno_vulkan_device *device, steno_vulkan_heap *heap, bool idle)
 {
-    for (size_t i = 0; i < heap->blocks.count; i++) {
+    for (size_t i = 0; idle && i < heap->blocks.count; i++) {
         device->api.vkDestroyBuffer(device->handle, heap->blocks.items[i].whole.buffer, NULL);
         device->api.vkFreeMemory(device->handle, heap->blocks.items[i].memory, NULL);
     }

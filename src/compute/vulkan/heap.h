@@ -27,6 +27,7 @@ typedef struct steno_vulkan_heap {
 
 steno_status steno_vulkan_heap_take(steno_vulkan_device *device, steno_vulkan_heap *heap, uint64_t size,
                                     steno_vulkan_region *region, steno_error *error);
-void steno_vulkan_heap_free(steno_vulkan_device *device, steno_vulkan_heap *heap);
+/* Unless the device is `idle`, the blocks themselves are left to it. */
+void steno_vulkan_heap_free(steno_vulkan_device *device, steno_vulkan_heap *heap, bool idle);
 
 #endif

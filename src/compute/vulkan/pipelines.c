@@ -2,7 +2,6 @@
 
 #include "compute/vulkan/device.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define DECLARE(id, name)                                                                                    \
@@ -52,7 +51,6 @@ void steno_vulkan_pipelines_close(steno_vulkan_device *device)
         device->api.vkDestroyPipeline(device->handle, pipelines->compiled.items[i].handle, NULL);
     device->api.vkDestroyPipelineLayout(device->handle, pipelines->layout, NULL);
     device->api.vkDestroyDescriptorSetLayout(device->handle, pipelines->set_layout, NULL);
-    free(pipelines->compiled.items);
 }
 
 typedef struct compilation {
