@@ -6,6 +6,7 @@
 
 driver_state driver;
 
+static const char *const layer = "VK_LAYER_KHRONOS_validation";
 static steno_vulkan_api real;
 static PFN_vkGetInstanceProcAddr real_entry;
 static VkDebugUtilsMessengerEXT messenger; /* of the one instance that a test has at a time */
@@ -103,7 +104,6 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo
     const VkValidationFeaturesEXT features = {.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
                                               .enabledValidationFeatureCount = 1,
                                               .pEnabledValidationFeatures = &barriers};
-    const char *const layer = "VK_LAYER_KHRONOS_validation";
     const char *const extensions[] = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
                                       VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
     const VkInstanceCreateInfo info = {asked->sType, &features, asked->flags, asked->pApplicationInfo, 1,
@@ -149,12 +149,15 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL entry(VkInstance instance, const
     return (PFN_vkVoidFunction)device_entry;
 }
 
-/* The loader unloads drivers with their last instance. NVIDIA's is not found again after many such turns, and
- * a leak checker cannot name the leaks of unloaded code. So one instance lives as long as the program. */
+/* The loader unloads drivers and layers with their last instance. NVIDIA's is not found again after many such
+ * turns, and a leak checker cannot name the leaks of unloaded code. So one instance lives as long as the
+ * program. */
 static void keep_drivers_loaded(void)
 {
     static VkInstance anchor;
-    const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO};
+    const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                       .enabledLayerCount = getenv("STENO_TEST_VULKAN_UNVALIDATED") ? 0 : 1,
+                                       .ppEnabledLayerNames = &layer};
     if (!anchor && real_entry)
         (void)((PFN_vkCreateInstance)real_entry(NULL, "vkCreateInstance"))(&info, NULL, &anchor);
 }
