@@ -159,7 +159,7 @@ steno_status steno_feeder_submit(steno_feeder *feeder)
 
 /* ---- Tokens ---------------------------------------------------------------------------------------- */
 
-/* Tokens of the padding are given the time of the stop. */
+/* Tokens of the padding are given the time of the stop. Others may end a little after what has been fed. */
 static steno_status queue_tokens(steno_feeder *feeder, steno_error *error)
 {
     const steno_timed_token *tokens;
@@ -172,8 +172,10 @@ static steno_status queue_tokens(steno_feeder *feeder, steno_error *error)
     feeder->taken = 0;
     for (size_t i = 0; i < count; i++) {
         steno_timed_token token = tokens[i];
-        token.start = STENO_MIN(feeder->origin + token.start, feeder->position);
-        token.end = STENO_MIN(feeder->origin + token.end, feeder->position);
+        token.start += feeder->origin;
+        token.end += feeder->origin;
+        if (token.start >= feeder->position)
+            token.start = token.end = feeder->position;
         if (!STENO_ARRAY_PUSH(&feeder->tokens, token))
             return STENO_FAIL_MEMORY(error);
     }

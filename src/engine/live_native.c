@@ -91,7 +91,7 @@ static bool starts_word(live_native *live, const steno_timed_token *token)
 static steno_status add_text(live_native *live, steno_event_type type, const char *text, steno_error *error)
 {
     const steno_entry entry = {
-        .type = type, .time = live->tokens.items[live->tokens.count - 1].end, .text = text};
+        .type = type, .time = live->tokens.items[live->tokens.count - 1].start, .text = text};
     return steno_timeline_add(&live->head.recording->timeline, NULL, entry, error);
 }
 
@@ -210,7 +210,12 @@ static steno_status approach(steno_live *head, int64_t end, steno_error *error)
 static steno_status settle(steno_live *head, steno_error *error)
 {
     live_native *live = (live_native *)head;
-    return live->feeder.state == STENO_FEEDER_SLEEPS ? take_tokens(live, INT64_MAX, error) : STENO_AGAIN;
+    if (live->feeder.state != STENO_FEEDER_SLEEPS)
+        return STENO_AGAIN;
+    STENO_TRY(take_tokens(live, INT64_MAX, error));
+    for (size_t i = 0; i < live->tokens.count; i++)
+        live->tokens.items[i].end = STENO_MIN(live->tokens.items[i].end, head->endpointer.position);
+    return STENO_OK;
 }
 
 /* Whether the segment has its closing mark, and its language if the model is to name that. */

@@ -217,12 +217,20 @@ static void report(steno_stream *stream, steno_entry *entry)
     };
 }
 
+/* A live stream reports its progress by the second instead. */
+static bool is_trace_of_window(const steno_entry *entry)
+{
+    return !entry->window && entry->type == STENO_EVENT_PROGRESS && entry->time == 0;
+}
+
 static steno_status take_event(steno_stream *stream, steno_error *error)
 {
     if (stream->event.type == STENO_EVENT_END)
         return STENO_OK;
     steno_timeline *timeline = &stream->recording.timeline;
     const steno_status status = advance(stream, error);
+    while (stream->live && timeline->first && is_trace_of_window(timeline->first))
+        steno_timeline_give_back(timeline, steno_timeline_take(timeline));
     if (!timeline->first || timeline->first->window)
         return status == STENO_OK ? STENO_AGAIN : status;
     report(stream, steno_timeline_take(timeline));

@@ -9,3 +9,7 @@ endfunction()
 
 steno_add_live_test(engine_live_native test_live_native.c parrot.c)
 steno_add_model_test(engine_speech test_speech.c SLOW)
+steno_add_live_test(engine_live_whisper test_live_whisper.c SLOW)
+steno_add_live_test(engine_live_cpu test_live_models.c)
+steno_add_live_test(engine_live_vulkan test_live_models.c SLOW VULKAN)
+target_compile_definitions(test_engine_live_vulkan PRIVATE ON_VULKAN)

@@ -116,8 +116,7 @@ static void note(talk *caller, const steno_event *event)
     case STENO_EVENT_DELTA:
         assert_true(*event->text);
         append(caller->unpublished, sizeof caller->unpublished, event->text);
-        if (utterance->deltas++ == 0)
-            utterance->first_delta = event->time;
+        utterance->deltas++;
         break;
     case STENO_EVENT_SEGMENT:
         note_segment(caller, utterance, event);

@@ -8,11 +8,18 @@
 
 enum { TALK_SECOND = 16000, TALK_MOST_UTTERANCES = 64 };
 
+#define TALK_SAMPLES(seconds) ((int64_t)((seconds)*TALK_SECOND))
+#define TALK_FAINT 2e-4F
+#ifdef __SANITIZE_ADDRESS__
+#define TALK_LONG_SILENCE TALK_SAMPLES(1800)
+#else
+#define TALK_LONG_SILENCE TALK_SAMPLES(8 * 3600)
+#endif
+
 typedef struct talk_utterance {
     char text[2048];
     char language[16];
-    double start, end;  /* the times of its first and last event */
-    double first_delta; /* likewise */
+    double start, end; /* the times of its first and last event */
     int deltas, partials, segments;
     steno_endpoint_cause cause;
 } talk_utterance;

@@ -9,11 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SECONDS(seconds) ((int64_t)((seconds)*TALK_SECOND))
-#define FAINT 2e-4F
-
 static steno_samples hello; /* two sentences */
-static const size_t sentence = SECONDS(1.6);
+static const size_t sentence = TALK_SAMPLES(1.6);
 
 static int set_up(void **state)
 {
@@ -42,7 +39,7 @@ static talk *say_twice(steno_model *model, steno_stream_options options, int64_t
     talk_say(caller, hello.items, sentence);
     talk_pause(caller, pause, level);
     talk_say(caller, hello.items, sentence);
-    talk_pause(caller, SECONDS(2), 0);
+    talk_pause(caller, TALK_SAMPLES(2), 0);
     talk_finish(caller);
     return caller;
 }
@@ -52,23 +49,23 @@ static talk *say_twice(steno_model *model, steno_stream_options options, int64_t
 static void the_model_hears_the_same_after_any_silence(void **state)
 {
     static float first[PARROT_MEMORY];
-    const int64_t pauses[] = {SECONDS(15), SECONDS(15) + 1, SECONDS(15) + 511, SECONDS(61) + 777,
-                              SECONDS(8 * 3600) + 159};
+    const int64_t pauses[] = {TALK_SAMPLES(15), TALK_SAMPLES(15) + 1, TALK_SAMPLES(15) + 511,
+                              TALK_SAMPLES(61) + 777, TALK_LONG_SILENCE + 159};
     for (int is_noisy = 0; is_noisy < 2; is_noisy++) {
         char text[sizeof((talk_utterance *)NULL)->text];
         size_t count = 0;
         for (size_t i = 0; i < STENO_COUNT(pauses); i++) {
             parrot.fed = 0;
-            talk *caller = say_twice(*state, talk_options(), pauses[i], is_noisy ? FAINT : 0);
+            talk *caller = say_twice(*state, talk_options(), pauses[i], is_noisy ? TALK_FAINT : 0);
             const talk_utterance *second = &caller->utterances[1];
             if (i == 0) {
                 count = parrot.heard_count;
                 memcpy(first, parrot.heard, sizeof first);
                 memcpy(text, second->text, sizeof text);
             }
-            assert_true(parrot.heard_count == count && count > sentence + SECONDS(2));
+            assert_true(parrot.heard_count == count && count > sentence + TALK_SAMPLES(2));
             assert_memory_equal(parrot.heard, first, count * sizeof *first);
-            assert_true(caller->count == 2 && is_whole_sentence(second) && parrot.fed < SECONDS(10));
+            assert_true(caller->count == 2 && is_whole_sentence(second) && parrot.fed < TALK_SAMPLES(10));
             assert_string_equal(second->text, text);
             assert_true(fabs(second->start - (double)(pauses[i] + (int64_t)sentence) / TALK_SECOND) < 0.15);
             free(caller);
@@ -83,7 +80,7 @@ static void speech_after_any_pause_comes_out_with_endpoints_or_without(void **st
         steno_stream_options options = talk_options();
         options.endpoint_ms = i % 2 ? 0 : 800;
         const double pause = pauses[i / 2];
-        talk *caller = say_twice(*state, options, SECONDS(pause), 0);
+        talk *caller = say_twice(*state, options, TALK_SAMPLES(pause), 0);
         const talk_utterance *last = &caller->utterances[caller->count - 1];
         assert_int_equal(caller->count, options.endpoint_ms && pause > 1 ? 2 : 1);
         assert_int_equal(last->cause, options.endpoint_ms ? STENO_ENDPOINT_PAUSE : STENO_ENDPOINT_FLUSH);
@@ -97,12 +94,12 @@ static void steady_streaming_allocates_nothing(void **state)
 {
     talk *caller = talk_open(*state, talk_options());
     assert_true(talk_allocations > 0);
-    caller->write_size = SECONDS(0.16);
+    caller->write_size = TALK_SAMPLES(0.16);
     caller->is_paced = true;
     talk_allocations = 0;
     for (int round = 0; round < 12; round++) {
         talk_say(caller, hello.items, hello.count);
-        talk_pause(caller, SECONDS(round < 6 ? 0 : (round - 5) * 1.1), FAINT);
+        talk_pause(caller, TALK_SAMPLES(round < 6 ? 0 : (round - 5) * 1.1), TALK_FAINT);
     }
     assert_int_equal(talk_allocations, 0);
     assert_true(caller->count >= 6);
@@ -122,7 +119,7 @@ static talk *converse(steno_model *model, steno_stream_options options, size_t w
         if (round == 1)
             assert_ok(steno_stream_flush(caller->stream, &error));
         else
-            talk_pause(caller, SECONDS(1.1 + 1.3 * round), FAINT);
+            talk_pause(caller, TALK_SAMPLES(1.1 + 1.3 * round), TALK_FAINT);
     }
     talk_finish(caller);
     return caller;
@@ -130,7 +127,7 @@ static talk *converse(steno_model *model, steno_stream_options options, size_t w
 
 static void events_do_not_depend_on_how_the_audio_comes(void **state)
 {
-    const size_t sizes[] = {SECONDS(60), 37, 512, 2560, 7919};
+    const size_t sizes[] = {TALK_SAMPLES(60), 37, 512, 2560, 7919};
     for (int is_faulty = 0; is_faulty < 2; is_faulty++) {
         parrot.blank_from = 20;
         parrot.blank_until = is_faulty ? INT32_MAX : 0;
@@ -153,7 +150,7 @@ static void endpoints_do_not_change_the_words(void **state)
         steno_stream_options options = talk_options();
         options.endpoint_ms = endpoints_ms[i % STENO_COUNT(endpoints_ms)];
         options.chunk_ms = chunks_ms[i / STENO_COUNT(endpoints_ms)];
-        talk *caller = say_twice(*state, options, SECONDS(1.5), 0);
+        talk *caller = say_twice(*state, options, TALK_SAMPLES(1.5), 0);
         steno_string text = {0};
         for (int u = 0; u < caller->count; u++)
             steno_string_format(i == 0 ? &expected : &text, "%s", caller->utterances[u].text);
@@ -170,7 +167,7 @@ static void an_endpoint_needs_acoustic_silence(void **state)
     parrot.blank_until = 45;
     talk *caller = talk_open(*state, talk_options());
     talk_say(caller, hello.items, hello.count);
-    talk_pause(caller, SECONDS(2), 0);
+    talk_pause(caller, TALK_SAMPLES(2), 0);
     talk_finish(caller);
     const double silence = caller->utterances[0].end - (double)hello.count / TALK_SECOND;
     assert_true(caller->count == 1 && silence > 0.7 && silence < 1);
@@ -183,7 +180,7 @@ static void late_marks_stay_with_their_utterance(void **state)
     const int delays[] = {8, 14, 19, 30};
     for (size_t i = 0; i < STENO_COUNT(delays); i++) {
         parrot.mark_delay = delays[i];
-        talk *caller = say_twice(*state, talk_options(), SECONDS(2.8), 0);
+        talk *caller = say_twice(*state, talk_options(), TALK_SAMPLES(2.8), 0);
         assert_int_equal(caller->count, 2);
         assert_int_equal(is_whole_sentence(&caller->utterances[0]), delays[i] < 30);
         assert_string_equal(caller->utterances[0].language, delays[i] < 30 ? "en" : "");
@@ -197,8 +194,8 @@ static void a_monologue_is_cut_between_words(void **state)
     for (int has_breaths = 0; has_breaths < 2; has_breaths++) {
         talk *caller = talk_open(*state, talk_options());
         while (caller->written < 65) {
-            talk_say(caller, hello.items + SECONDS(2.5), SECONDS(3));
-            talk_pause(caller, has_breaths ? SECONDS(0.5) : 0, 0);
+            talk_say(caller, hello.items + TALK_SAMPLES(2.5), TALK_SAMPLES(3));
+            talk_pause(caller, has_breaths ? TALK_SAMPLES(0.5) : 0, 0);
         }
         talk_finish(caller);
         assert_true(caller->count >= 3 && caller->losses + parrot.windows == 0);
@@ -216,7 +213,7 @@ static void a_flush_ends_the_utterance_at_once(void **state)
 {
     parrot.mark_delay = 6;
     talk *caller = talk_open(*state, talk_options());
-    const size_t counts[] = {sentence, 0, SECONDS(0.3), sentence};
+    const size_t counts[] = {sentence, 0, TALK_SAMPLES(0.3), sentence};
     for (int i = 0; i < (int)STENO_COUNT(counts); i++) {
         talk_say(caller, hello.items, counts[i]);
         assert_ok(steno_stream_flush(caller->stream, &error));
@@ -236,7 +233,7 @@ static void no_audio_gives_only_the_end(void **state)
 {
     for (int seconds = 0; seconds < 10; seconds += 5) {
         talk *caller = talk_open(*state, talk_options());
-        talk_pause(caller, SECONDS(seconds), FAINT);
+        talk_pause(caller, TALK_SAMPLES(seconds), TALK_FAINT);
         talk_finish(caller);
         assert_true(caller->count == 0 && parrot.fed == 0);
         free(caller);
@@ -251,7 +248,7 @@ static void an_utterance_without_words_is_decoded_again(void **state)
     talk *caller = talk_open(*state, talk_options());
     for (int i = 0; i < 3; i++) {
         talk_say(caller, hello.items, sentence);
-        talk_pause(caller, SECONDS(1.5), 0);
+        talk_pause(caller, TALK_SAMPLES(1.5), 0);
     }
     talk_finish(caller);
     assert_true(caller->count == 3 && caller->losses == 0 && is_whole_sentence(&caller->utterances[0]));
@@ -266,7 +263,7 @@ static void speech_that_cannot_be_rescued_gets_a_warning(void **state)
     for (int fallback = 0; fallback < 2; fallback++) {
         steno_stream_options options = talk_options();
         options.fallback = parrot.windows_are_blank = fallback;
-        talk *caller = say_twice(*state, options, SECONDS(2), 0);
+        talk *caller = say_twice(*state, options, TALK_SAMPLES(2), 0);
         assert_true(caller->count == 2 && !*caller->utterances[1].text && caller->losses == 1);
         assert_true(fabs(caller->lost_from - 3.5) < 0.4 && fabs(caller->lost_until - 5.3) < 0.4);
         assert_int_equal(parrot.windows, fallback ? 2 : 0);
@@ -298,7 +295,7 @@ static void soft_speech_wakes_the_model(void **state)
 {
     for (size_t i = 0; i < hello.count; i++)
         hello.items[i] *= 0.004F;
-    talk *caller = say_twice(*state, talk_options(), SECONDS(10), 0);
+    talk *caller = say_twice(*state, talk_options(), TALK_SAMPLES(10), 0);
     assert_true(caller->count == 2 && parrot.resets >= 2 && parrot.fed > 2 * (int64_t)sentence);
     assert_string_equal(caller->utterances[1].text, PARROT_RESCUE); /* it is too soft for the parrot */
     free(caller);
@@ -315,7 +312,7 @@ static void live_work_takes_the_place_of_a_file(void **state)
     assert_ok(steno_stream_finish(file, &error));
     while (parrot.admissions == 0)
         steno_thread_yield();
-    talk *caller = say_twice(*state, talk_options(), SECONDS(2), 0);
+    talk *caller = say_twice(*state, talk_options(), TALK_SAMPLES(2), 0);
     assert_string_equal(caller->utterances[1].text, PARROT_RESCUE);
     assert_int_equal(parrot.admissions, 2);
     steno_stream_close(file);
