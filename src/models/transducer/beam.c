@@ -309,7 +309,7 @@ bool steno_beam_absorb(transducer_beam *beam, const transducer_decoder *decoder)
         return false;
     for (int i = 0; i < beam->count; i++)
         leave_frame(&beam->best[i]);
-    extension nominees[STENO_MAX_BEAM_SIZE];
+    extension nominees[STENO_MAX_BEAM_SIZE] = {0};
     admit(beam, nominees, follow_askers(beam, decoder, nominees));
     go_to_next_waiting(beam);
     if (steno_beam_is_done(beam))

@@ -60,9 +60,9 @@ transducer_job *steno_transducer_job_create(const transducer_network *network, c
                                             int language, transducer_job_size size);
 
 /* The family's `create_job`, `read_job` and `free_job`. */
-steno_status steno_transducer_create_window(const steno_network *network, const steno_window *window,
-                                            steno_job **job, steno_error *error);
-steno_status steno_transducer_read_window(steno_job *job, steno_decoding *decoding, steno_error *error);
-void steno_transducer_job_free(steno_job *job);
+steno_status steno_transducer_create_window(const steno_network *head, const steno_window *window,
+                                            steno_job **created, steno_error *error);
+steno_status steno_transducer_read_window(steno_job *head, steno_decoding *decoding, steno_error *error);
+void steno_transducer_job_free(steno_job *head);
 
 #endif

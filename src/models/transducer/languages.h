@@ -10,7 +10,7 @@ steno_status steno_transducer_list_languages(steno_blueprint *blueprint, const c
 steno_language_sense steno_transducer_language_sense(const conformer_shape *shape);
 
 /* The family's `find_language`. */
-int steno_transducer_find_language(const steno_network *network, steno_piece name);
+int steno_transducer_find_language(const steno_network *head, steno_piece name);
 /* For a place, or STENO_DETECT_LANGUAGE. */
 int steno_transducer_prompt(const transducer_network *network, int language);
 /* Of a model that cannot be told its language: the scripts that none of those allowed is written in. */

@@ -36,13 +36,13 @@ typedef struct transducer_network {
 } transducer_network;
 
 /* The family's functions of these names. */
-steno_status steno_transducer_load(steno_network **network, steno_loader *loader, steno_limits limits,
+steno_status steno_transducer_load(steno_network **loaded, steno_loader *loader, steno_limits limits,
                                    steno_error *error);
-void steno_transducer_close(steno_network *network);
-bool steno_transducer_admit(steno_network *network, steno_job *job);
-steno_status steno_transducer_advance(steno_network *network, steno_error *error);
-void steno_transducer_dismiss(steno_network *network, steno_job *job);
-steno_status steno_transducer_time_stages(steno_network *network, int windows, int beams,
+void steno_transducer_close(steno_network *head);
+bool steno_transducer_admit(steno_network *head, steno_job *job_head);
+steno_status steno_transducer_advance(steno_network *head, steno_error *error);
+void steno_transducer_dismiss(steno_network *head, steno_job *job_head);
+steno_status steno_transducer_time_stages(steno_network *head, int windows, int beams,
                                           steno_stage_times *times, steno_error *error);
 
 /* In frames, for one of the network's chunks or for 0. */

@@ -39,7 +39,8 @@ static steno_status step(transducer_decoder *decoder, float *values, int rows, s
     transducer_state states[TRANSDUCER_STEP_ROWS];
     steno_transducer_clear(decoder);
     for (int row = 0; row < rows; row++) {
-        states[row] = (transducer_state){row % decoder->shape->pieces, values + (size_t)row * state_size};
+        states[row].pending = row % decoder->shape->pieces;
+        states[row].values = values + (size_t)row * state_size;
         const transducer_question question = {&states[row], values + (size_t)rows * state_size};
         steno_transducer_ask(decoder, question, 1, false);
     }

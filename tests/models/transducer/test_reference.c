@@ -69,16 +69,19 @@ static steno_job *create_window(const steno_model *model, const json_t *clip)
     return job;
 }
 
+static void finish(const steno_model *model, steno_job *job)
+{
+    while (!job->finished)
+        assert_ok(steno_model_family(model)->advance(model->network, &error));
+    steno_model_family(model)->dismiss(model->network, job);
+}
+
 static void run(const steno_model *model, steno_job *const *jobs, size_t count)
 {
-    const steno_family *family = steno_model_family(model);
     for (size_t i = 0; i < count; i++)
-        assert_true(family->admit(model->network, jobs[i]));
-    for (size_t i = 0; i < count; i++) {
-        while (!jobs[i]->finished)
-            assert_ok(family->advance(model->network, &error));
-        family->dismiss(model->network, jobs[i]);
-    }
+        assert_true(steno_model_family(model)->admit(model->network, jobs[i]));
+    for (size_t i = 0; i < count; i++)
+        finish(model, jobs[i]);
 }
 
 /* Less the Opus clip, which the reference's decoder turned into other samples than FFmpeg's does. */
@@ -113,6 +116,38 @@ static void whole_clips_equal_the_reference(void **state)
         }
     }
     assert_int_equal(differences, 0);
+    json_decref(reference);
+    steno_model_close(model);
+}
+
+/* As on a GPU, each window is searched while the next is encoded. A live one overtakes. */
+static void windows_that_overlap_equal_the_reference(void **state)
+{
+    steno_model *model =
+        trained_open(*state, (fixture_setup){.precision = STENO_PRECISION_F32, .threads = 2});
+    const steno_family *family = steno_model_family(model);
+    ((transducer_network *)model->network)->has_gpu = true;
+    json_t *reference = read_reference(*state);
+    const json_t *clips = json_object_get(reference, "clips");
+    steno_job *jobs[BATCH];
+    for (size_t i = 0; i < BATCH; i++) {
+        jobs[i] = create_window(model, json_array_get(clips, i));
+        jobs[i]->is_live = i % 4 == 3;
+        assert_true(family->admit(model->network, jobs[i]));
+        while (((transducer_job *)jobs[i])->phase < TRANSDUCER_SEARCHES)
+            assert_ok(family->advance(model->network, &error));
+        if (jobs[i]->is_live) {
+            assert_false(jobs[i - 1]->finished);
+            finish(model, jobs[i]);
+        }
+    }
+    for (size_t i = 0; i < BATCH; i++) {
+        if (!jobs[i]->is_live)
+            finish(model, jobs[i]);
+        assert_true(
+            matches(&((transducer_job *)jobs[i])->greedy.tokens, json_array_get(clips, i), INT64_MAX));
+        family->free_job(jobs[i]);
+    }
     json_decref(reference);
     steno_model_close(model);
 }
@@ -265,6 +300,7 @@ int main(void)
         TRAINED_TEST(whole_clips_equal_the_reference, tdt),
         TRAINED_TEST(whole_clips_equal_the_reference, ctc),
         TRAINED_TEST(whole_clips_equal_the_reference, nemotron),
+        TRAINED_TEST(windows_that_overlap_equal_the_reference, tdt),
         TRAINED_TEST(streams_equal_whole_clips_however_they_are_split, nemotron),
         TRAINED_TEST(a_reset_forgets_everything, nemotron),
         TRAINED_TEST(an_empty_stream_ends_and_slots_are_given_back, nemotron),

@@ -158,15 +158,18 @@ static void long_audio_loses_and_repeats_nothing_at_its_seams(void **state)
     steno_model_close(model);
 }
 
-/* With little memory the windows go through the encoder one by one. */
+/* A sequential stream has one window out at a time. */
 static void results_depend_on_neither_batch_nor_threads(void **state)
 {
-    steno_model *alone = trained_open(*state, (fixture_setup){.threads = 1, .memory_limit = 64 << 20});
+    steno_model *alone = trained_open(*state, usual);
     steno_model *together = trained_open(*state, (fixture_setup){.threads = 3});
     steno_samples audio = long_speech(10);
     steno_stream_options options = fixture_stream_options();
     for (options.beam_size = 1; options.beam_size <= (*state == ctc ? 1 : 2); options.beam_size++) {
-        steno_transcript *a = transcribe(alone, &audio, options), *b = transcribe(together, &audio, options);
+        steno_stream_options one_by_one = options;
+        one_by_one.sequential = true;
+        steno_transcript *a = transcribe(alone, &audio, one_by_one),
+                         *b = transcribe(together, &audio, options);
         assert_int_equal(a->segment_count, b->segment_count);
         for (size_t i = 0; i < a->segment_count; i++)
             fixture_assert_same_segment(a->segments[i], b->segments[i]);
