@@ -99,6 +99,7 @@ steno_status steno_transducer_create_window(const steno_network *head, const ste
     if (!job)
         return STENO_FAIL_MEMORY(error);
     job->alternatives = window->style.alternatives;
+    job->is_retry = window->is_retry;
     job->samples = window->clip.count;
     job->frames = frames;
     compute_features(job, window);

@@ -13,6 +13,10 @@
 /* The frames in which a CTC model repeats a piece are fewer than those in which it is spoken. */
 enum { LONGEST_CTC_PIECE = 3 * TRANSDUCER_FRAME_SAMPLES };
 
+/* Pressed a second time on music, a beam finds some "Yeah." A warning is better than such a guess. */
+enum { FEW_TOKENS = 6 };
+#define DOUBTFUL_LOGPROB (-1.5F)
+
 typedef struct reader {
     const transducer_job *job;
     steno_decoding *decoding;
@@ -136,9 +140,14 @@ static bool add_alternatives(reader *it, steno_segment *segment)
 
 static bool read_best(reader *it)
 {
-    float logprob;
-    if (it->job->beam)
-        return steno_beam_read(it->job->beam, 0, &it->tokens, &logprob);
+    if (it->job->beam) {
+        float logprob;
+        if (!steno_beam_read(it->job->beam, 0, &it->tokens, &logprob))
+            return false;
+        if (it->job->is_retry && it->tokens.count <= FEW_TOKENS && logprob < DOUBTFUL_LOGPROB)
+            it->tokens.count = 0;
+        return true;
+    }
     const transducer_tokens *found = &it->job->greedy.tokens;
     for (size_t i = 0; i < found->count; i++)
         if (!STENO_ARRAY_PUSH(&it->tokens, found->items[i]))

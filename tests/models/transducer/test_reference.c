@@ -136,7 +136,7 @@ static void windows_that_overlap_equal_the_reference(void **state)
         assert_true(family->admit(model->network, jobs[i]));
         while (((transducer_job *)jobs[i])->phase < TRANSDUCER_SEARCHES)
             assert_ok(family->advance(model->network, &error));
-        if (jobs[i]->is_live) {
+        if (i > 0 && jobs[i]->is_live) {
             assert_false(jobs[i - 1]->finished);
             finish(model, jobs[i]);
         }
