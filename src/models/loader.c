@@ -296,6 +296,11 @@ steno_view steno_load_rows(steno_loader *loader, steno_dtype type, int rows, int
     return (steno_view){.buffer = buffer, .columns = columns, .stride = stride};
 }
 
+const steno_buffer *steno_load_scratch(steno_loader *loader, size_t elements)
+{
+    return create_buffer(loader, loader->backend->activation_type, elements, STENO_BUFFER_DEVICE);
+}
+
 const steno_buffer *steno_load_table(steno_loader *loader, int entries, size_t entry_size,
                                      steno_buffer_use use)
 {

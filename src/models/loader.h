@@ -61,6 +61,8 @@ void steno_load_by_running(steno_loader *loader, steno_plan *plan);
 
 steno_view steno_load_rows(steno_loader *loader, steno_dtype type, int rows, int columns,
                            steno_buffer_use use);
+/* Activations, for views of any shape. */
+const steno_buffer *steno_load_scratch(steno_loader *loader, size_t elements);
 const steno_buffer *steno_load_table(steno_loader *loader, int entries, size_t entry_size,
                                      steno_buffer_use use);
 /* A table that never changes. */

@@ -48,6 +48,21 @@ static steno_norm_op right_norm(void)
     return (steno_norm_op){.in = view(&a), .out = view(&b), .norm = {&vector, &vector}};
 }
 
+static steno_convolve_op right_convolve(void)
+{
+    return (steno_convolve_op){.in = view(&a),
+                               .taps = 9,
+                               .sources = &table,
+                               .filter = &c,
+                               .out = steno_view_columns(view(&b), 0, WIDTH / 2)};
+}
+
+static steno_subsample_op right_subsample(void)
+{
+    return (steno_subsample_op){
+        .in = view(&a), .in_bins = 4, .bins = 2, .sources = &table, .filter = &c, .out = view(&b)};
+}
+
 static steno_attention_op right_attention(void)
 {
     return (steno_attention_op){.groups = groups,
@@ -150,6 +165,23 @@ static void norm_is_checked(void **state)
     TRY(norm, "wrong type", op.in.buffer = &halves);
     TRY(norm, "without being it", op.out = op.in, op.out.offset = 8);
     TRY(norm, "parameters do not fit", op.norm.bias = &short_vector);
+}
+
+static void depthwise_ops_are_checked(void **state)
+{
+    (void)state;
+    TRY(convolve, NULL, op.norm = (steno_norm){&vector, &vector});
+    TRY(convolve, "wrong width", op.out = view(&b));
+    TRY(convolve, "number of taps", op.taps = STENO_MAX_TAPS + 1);
+    TRY(convolve, "too short", op.sources = &short_table);
+    TRY(convolve, "filter does not fit", op.filter = &vector);
+    TRY(convolve, "written while it is read", op.out.buffer = &a);
+    TRY(subsample, NULL, op.expansion = &d, op.in.columns = 8);
+    TRY(subsample, "wrong width", op.in.columns = 8);
+    TRY(subsample, "wrong type", op.expansion = &d, op.in.buffer = &halves);
+    TRY(subsample, "whole lines", op.bins = 3);
+    TRY(subsample, "too short", op.sources = &short_table);
+    TRY(subsample, "filter does not fit", op.expansion = &vector);
 }
 
 static void attention_is_checked(void **state)
@@ -302,6 +334,7 @@ int main(void)
         cmocka_unit_test(linear_is_checked),
         cmocka_unit_test(caches_are_checked),
         cmocka_unit_test(norm_is_checked),
+        cmocka_unit_test(depthwise_ops_are_checked),
         cmocka_unit_test(attention_is_checked),
         cmocka_unit_test(stores_and_scores_are_checked),
         cmocka_unit_test(select_is_checked),

@@ -37,6 +37,13 @@ uint64_t steno_conformer_encoder_bytes(const conformer_shape *shape, const steno
            steno_dtype_bytes(backend->cache_type, history) + floats * sizeof(float);
 }
 
+bool steno_conformer_encoder_fits(const conformer_shape *shape, const steno_backend *backend,
+                                  conformer_capacity capacity)
+{
+    const size_t scratch = steno_conformer_scratch_size(shape, bound(shape, capacity, capacity.rows));
+    return steno_dtype_bytes(backend->activation_type, scratch) <= backend->max_buffer_bytes;
+}
+
 static const steno_buffer *load_numbers(steno_loader *loader, int count)
 {
     return steno_load_table(loader, count, sizeof(int32_t), STENO_BUFFER_INPUT);
@@ -91,12 +98,9 @@ static void load_scratch(steno_loader *loader, conformer_encoder *encoder)
 {
     const conformer_shape *shape = encoder->weights->shape;
     const int rows = encoder->most.rows;
-    const int columns =
-        (int)STENO_DIVIDE_UP(steno_conformer_scratch_size(shape, encoder->most), (size_t)rows);
+    const size_t elements = steno_conformer_scratch_size(shape, encoder->most);
     for (size_t i = 0; i < STENO_COUNT(encoder->scratch); i++)
-        encoder->scratch[i] =
-            steno_load_rows(loader, loader->backend->activation_type, rows, columns, STENO_BUFFER_DEVICE)
-                .buffer;
+        encoder->scratch[i] = steno_load_scratch(loader, elements);
     encoder->x = steno_load_rows(loader, STENO_F32, rows, shape->width + shape->prompts, STENO_BUFFER_DEVICE);
     encoder->x.columns = shape->width;
     encoder->out =

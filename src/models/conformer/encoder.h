@@ -27,6 +27,9 @@ typedef struct conformer_rows {
 /* Bytes of scratch and caches. */
 uint64_t steno_conformer_encoder_bytes(const conformer_shape *shape, const steno_backend *backend,
                                        conformer_capacity capacity);
+/* Whether the subsampling's scratch, by far the largest buffer, is one that the back end can make. */
+bool steno_conformer_encoder_fits(const conformer_shape *shape, const steno_backend *backend,
+                                  conformer_capacity capacity);
 
 /* Both are made in `arena`, and are NULL if the loader has failed. The shape outlives them. */
 const conformer_weights *steno_conformer_weights_load(steno_loader *loader, steno_arena *arena,

@@ -53,7 +53,8 @@ static steno_status choose_capacities(capacities *chosen, const conformer_shape 
     int streams = limits.live_streams ? limits.live_streams : USUAL_LIVE_STREAMS;
     for (;;) {
         *chosen = capacities_for(windows, streams, shape);
-        if (bytes_for(chosen, shape, backend) <= memory)
+        if (bytes_for(chosen, shape, backend) <= memory &&
+            steno_conformer_encoder_fits(shape, backend, chosen->of[TRANSDUCER_WINDOWS]))
             return STENO_OK;
         if (windows > 1)
             windows--;

@@ -1,7 +1,8 @@
 add_library(steno_conformer_checks STATIC check_company.c check_fixture.c harness.c)
 target_link_libraries(steno_conformer_checks PUBLIC steno_test_support)
 
+steno_add_test(conformer_shape test_shape.c)
 steno_add_test(conformer_cpu test_cpu.c)
 target_link_libraries(test_conformer_cpu PRIVATE steno_conformer_checks)
-steno_add_test(conformer_vulkan test_vulkan.c VULKAN)
+steno_add_test(conformer_vulkan test_vulkan.c SLOW VULKAN)
 target_link_libraries(test_conformer_vulkan PRIVATE steno_conformer_checks steno_vulkan_driver)
