@@ -40,7 +40,6 @@ void steno_pending_free(steno_pending *pending, steno_model *model)
     }
     steno_decoding_free(&pending->decoding);
     steno_tape_free(&pending->tape);
-    free(pending->context.items);
     free(pending);
 }
 
@@ -58,10 +57,10 @@ steno_status steno_pending_submit(steno_pending *pending, steno_model *model, co
     request.clip = steno_tape_clip(&pending->tape, span);
     request.gain = settings->style.as_reference ? 1 : gain_for(pending);
     request.seed = (uint32_t)span.start + (uint32_t)pending->retries;
+    request.ends_in_pause = pending->cut.kind == STENO_CUT_CLOSED;
     request.is_retry = pending->retries > 0;
     /* A prompt can be what derailed the first try. */
     request.hints = pending->retries == 0 ? &settings->hints : NULL;
-    pending->awaits_context = false;
     steno_decoding_free(&pending->decoding);
     STENO_TRY(steno_model_family(model)->create_job(model->network, &request, &pending->ticket.job, error));
     steno_scheduler_submit(&model->scheduler, &pending->ticket);
@@ -71,7 +70,7 @@ steno_status steno_pending_submit(steno_pending *pending, steno_model *model, co
 steno_status steno_pending_collect(steno_pending *pending, steno_model *model, steno_error *error)
 {
     if (!pending->ticket.job)
-        return pending->awaits_context ? STENO_AGAIN : STENO_OK;
+        return STENO_OK;
     if (!steno_scheduler_is_back(&model->scheduler, &pending->ticket))
         return STENO_AGAIN;
     steno_status status = pending->ticket.error.status;

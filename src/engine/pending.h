@@ -12,11 +12,6 @@ typedef struct steno_pending {
     int retries;     /* how many failures led to it */
     bool is_derived; /* from the review of another window */
     bool has_voted;
-    /* Its place in a relay. */
-    bool awaits_context; /* so it has not been submitted */
-    steno_tokens context;
-    struct steno_pending *successor; /* that awaits this one's text */
-
     steno_ticket ticket; /* its job is NULL unless it is out */
     steno_decoding decoding;
 } steno_pending;

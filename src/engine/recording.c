@@ -37,7 +37,6 @@ void steno_recording_close(steno_recording *recording)
     for (steno_entry *entry = recording->timeline.first; entry; entry = entry->next)
         steno_pending_free(entry->window, recording->model);
     steno_timeline_free(&recording->timeline);
-    steno_relay_free(&recording->relay);
     free(recording->history.items);
     free(recording->stops.items);
     steno_tape_free(&recording->tape);
@@ -45,19 +44,12 @@ void steno_recording_close(steno_recording *recording)
     steno_settings_free(&recording->settings);
 }
 
-static bool runs_relays(const steno_recording *recording)
-{
-    return steno_model_family(recording->model)->encode_hints && !recording->settings.is_sequential &&
-           !recording->settings.language_per_window;
-}
-
-/* Enough for a whole batch of relays, or to refill a finished window's place at once. */
+/* Twice a batch, so that a finished window's place is refilled at once; with context, one at a time. */
 static bool has_room_for_window(const steno_recording *recording)
 {
-    const int batches = runs_relays(recording) ? STENO_RELAY_LENGTH : 2;
     const int most = recording->settings.is_sequential
                          ? 1
-                         : STENO_MAX(batches * recording->model->info.batch_size, STENO_MOST_VOTERS);
+                         : STENO_MAX(2 * recording->model->info.batch_size, STENO_MOST_VOTERS);
     return !recording->gate && recording->windows < most && recording->timeline.count < STENO_MOST_ENTRIES;
 }
 
@@ -104,12 +96,12 @@ static steno_status submit(steno_recording *recording, steno_pending *window, in
     const bool has_context = recording->settings.is_sequential && window->retries == 0;
     const steno_window request = {
         .language = language,
-        .history = has_context ? &recording->history : &window->context,
+        .history = has_context ? &recording->history : NULL,
         /* Windows that are decoded side by side cannot know of each other. */
         .previous_word_end =
             has_context ? recording->previous_word_end - STENO_SECONDS(window->cut.span.start) : 0,
     };
-    const bool is_awaited = window->is_derived || window->has_voted || window->awaits_context;
+    const bool is_awaited = window->is_derived || window->has_voted;
     window->ticket.priority = recording->is_live ? STENO_PRIORITY_LIVE
                               : is_awaited       ? STENO_PRIORITY_URGENT
                                                  : STENO_PRIORITY_USUAL;
@@ -137,10 +129,7 @@ steno_status steno_recording_adopt(steno_recording *recording, steno_pending *wi
 steno_status steno_recording_decode(steno_recording *recording, steno_pending *window, steno_error *error)
 {
     STENO_TRY(add_window(recording, NULL, window, error));
-    if (!recording->is_live && runs_relays(recording))
-        steno_relay_add(&recording->relay, window);
-    return window->awaits_context ? STENO_OK
-                                  : submit(recording, window, steno_recording_language(recording), error);
+    return submit(recording, window, steno_recording_language(recording), error);
 }
 
 static steno_status add_mark(steno_recording *recording, steno_entry **place, steno_event_type type,
@@ -190,7 +179,6 @@ steno_status steno_recording_pass_stop(steno_recording *recording, steno_error *
 {
     const steno_stop stop = recording->stops.items[0];
     memmove(recording->stops.items, recording->stops.items + 1, --recording->stops.count * sizeof stop);
-    steno_relay_end(&recording->relay);
     STENO_TRY(end_loud_run(recording, error));
     const steno_entry entry = {
         .type = stop.event,
@@ -253,7 +241,6 @@ static steno_status hold_ballot(steno_recording *recording, steno_error *error)
     steno_ballot *ballot = &recording->ballot;
     const bool is_single_vote = recording->settings.is_sequential || recording->settings.language_per_window;
     bool is_over = false;
-    steno_pending *voter = NULL;
     for (steno_entry *entry = recording->timeline.first; entry && !is_over; entry = entry->next) {
         steno_pending *window = entry->window;
         if (!window) {
@@ -261,16 +248,11 @@ static steno_status hold_ballot(steno_recording *recording, steno_error *error)
             is_over = entry->position > ballot->last_vote &&
                       steno_ballot_is_decided(ballot, is_stop ? INT64_MAX : entry->position);
         } else if (!window->has_voted) {
-            if (voter && window->awaits_context) { /* which would come only after the ballot */
-                voter->successor = NULL;
-                STENO_TRY(submit(recording, window, STENO_DETECT_LANGUAGE, error));
-            }
             STENO_TRY(steno_pending_collect(window, recording->model, error));
             vote(ballot, window);
             is_over = is_single_vote || window == recording->gate ||
                       steno_ballot_is_decided(ballot, window->cut.span.end);
         }
-        voter = window ? window : voter;
     }
     if (is_over)
         recording->language = steno_ballot_winner(ballot);
@@ -350,9 +332,6 @@ static steno_status resolve(steno_recording *recording, steno_entry *entry, sten
         steno_review_window(&review, &window->decoding) ? STENO_OK : STENO_FAIL_MEMORY(error);
     if (status == STENO_OK && settings->is_sequential)
         status = remember(recording, &window->decoding.history, review.spoils_history, error);
-    steno_pending *successor = steno_relay_pass_on(&recording->relay, window, review.spoils_history);
-    if (status == STENO_OK && successor)
-        status = submit(recording, successor, steno_recording_language(recording), error);
     steno_entry *place = entry;
     for (size_t i = 0; status == STENO_OK && i < review.findings.count; i++)
         status = carry_out(recording, &place, window, &review.findings.items[i], error);

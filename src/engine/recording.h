@@ -7,7 +7,7 @@
 
 #include "engine/ballot.h"
 #include "engine/listener.h"
-#include "engine/relay.h"
+#include "engine/pending.h"
 
 /* So many events may wait for the reader before the stream stops making more. */
 enum { STENO_MOST_ENTRIES = 1024 };
@@ -36,8 +36,7 @@ typedef struct steno_recording {
     const steno_pending *gate; /* an open cut that has yet to be reviewed, or NULL */
 
     steno_ballot ballot;
-    int language; /* STENO_DETECT_LANGUAGE while it is not known */
-    steno_relay relay;
+    int language;         /* STENO_DETECT_LANGUAGE while it is not known */
     steno_tokens history; /* of a sequential stream */
     double previous_word_end;
 } steno_recording;

@@ -7,8 +7,8 @@
 /* The encoder costs the same for a short window as for a full one, so a cut is sought late. Among pauses,
  * length counts up to SENTENCE_PAUSE, and that much is worth as much as coming PATIENCE later. */
 #define EARLIEST_CUT STENO_SAMPLES(12)
-#define SENTENCE_PAUSE STENO_SAMPLES(1.2)
-#define PATIENCE STENO_SAMPLES(30)
+#define SENTENCE_PAUSE STENO_SAMPLES(2)
+#define PATIENCE STENO_SAMPLES(60)
 /* Silence is reported in steps of this, so that progress goes on. */
 #define LONGEST_SKIP STENO_SAMPLES(30)
 /* Where the VAD marks no pause, a dip this far below the surroundings (20 dB) is as good as one. */

@@ -40,6 +40,7 @@ typedef struct steno_window {
     float gain;
     int language; /* or STENO_DETECT_LANGUAGE */
     uint32_t seed;
+    bool ends_in_pause;          /* so nothing in it is cut short */
     bool is_retry;               /* of speech that went wrong */
     const steno_tokens *hints;   /* from `encode_hints`, or NULL */
     const steno_tokens *history; /* the `history` of the windows before, or NULL */

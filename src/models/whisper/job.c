@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TEMPERATURES = 6 };
+enum { TEMPERATURES = 6, LAST_SEGMENT_POSITIONS = 40 }; /* 0.8 s: a word and the pause after it */
 #define TEMPERATURE_STEP 0.2F
 
 /* ---- Making a job ---------------------------------------------------------------------------------- */
@@ -62,6 +62,7 @@ steno_status steno_whisper_job_create(whisper_job **created, const whisper_shape
     job->frames = (int)(window->clip.count / STENO_MEL_HOP);
     job->seed = window->seed;
     job->previous_word_end = window->previous_word_end;
+    job->ends_in_pause = window->ends_in_pause;
     job->detects_language = shape->multilingual && window->language == STENO_DETECT_LANGUAGE;
     job->language = STENO_MAX(window->language, 0);
     /* Whisper was trained on audio padded with silence, and makes fewer errors on it. The reference's
@@ -164,6 +165,7 @@ static void start_try(whisper_job *job)
     job->search = (whisper_search){
         .shape = job->shape,
         .width = job->style.beam_size,
+        .whole_until = job->ends_in_pause ? steno_whisper_job_positions(job) - LAST_SEGMENT_POSITIONS : 0,
         .step_limit = STENO_MIN(WHISPER_MAX_TOKENS, WHISPER_TEXT_POSITIONS - shared_length(job)),
         .temperature = TEMPERATURE_STEP * (float)job->tries,
         .seed = steno_random_at(job->seed, (uint32_t)job->tries),

@@ -30,6 +30,7 @@ typedef struct whisper_job {
     size_t samples;
     uint32_t seed;
     double previous_word_end;
+    bool ends_in_pause;
     bool detects_language;
     int32_t prefix[WHISPER_LANE_ROWS];
     int prefix_length;

@@ -60,7 +60,7 @@ steno_status steno_whisper_fill_mask(uint32_t *mask, const whisper_shape *shape,
 
 /* Text runs between timestamps, which never go back: <0.00> text <2.40><2.40> text <5.00>. */
 steno_select_rule steno_whisper_next_token_rule(const whisper_shape *shape, const int32_t *generated,
-                                                int count)
+                                                int count, int whole_until)
 {
     const int32_t zero = shape->special.first_timestamp, end = shape->vocabulary;
     steno_select_rule rule = {.probe = -1, .use_mask = 1, .mass_first = zero};
@@ -79,6 +79,8 @@ steno_select_rule steno_whisper_next_token_rule(const whisper_shape *shape, cons
         rule.bans[1] = (steno_id_range){zero, generated[latest]};
     } else {
         rule.bans[0] = (steno_id_range){zero, ends_in_timestamp ? end : generated[latest] + 1};
+        if (ends_in_timestamp && count > 1 && generated[latest] - zero < whole_until)
+            rule.bans[1] = (steno_id_range){shape->special.end_of_text, zero};
     }
     return rule;
 }

@@ -11,9 +11,13 @@
 steno_status steno_whisper_fill_mask(uint32_t *mask, const whisper_shape *shape, const steno_bpe *bpe,
                                      steno_error *error);
 
-/* For the token after `generated`. The caller adds how to choose among those that are left. */
+/* For the token after `generated`. The caller adds how to choose among those that are left.
+ *
+ * Whisper opens a segment and stops when it thinks that the window cuts that segment short. Where it is known
+ * not to, that only costs another window: a segment that opens before position `whole_until` must have text.
+ */
 steno_select_rule steno_whisper_next_token_rule(const whisper_shape *shape, const int32_t *generated,
-                                                int count);
+                                                int count, int whole_until);
 
 /* For the token after the start token. Fills `boosts`, which has room for every language. */
 steno_select_rule steno_whisper_language_rule(const whisper_shape *shape, const bool *allowed,

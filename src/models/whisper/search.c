@@ -14,8 +14,8 @@ void steno_whisper_search_start(whisper_search *search)
 
 steno_select_rule steno_whisper_search_rule(const whisper_search *search, int beam)
 {
-    steno_select_rule rule =
-        steno_whisper_next_token_rule(search->shape, search->beams[beam].tokens, search->beams[beam].length);
+    steno_select_rule rule = steno_whisper_next_token_rule(search->shape, search->beams[beam].tokens,
+                                                           search->beams[beam].length, search->whole_until);
     /* One more than the width, as one of them may be the end token. */
     rule.candidates = search->temperature > 0 ? 1 : search->width + 1;
     rule.temperature = search->temperature;

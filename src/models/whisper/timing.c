@@ -46,7 +46,7 @@ static steno_status time_encoder(whisper_encoder *encoder, const float *features
 static steno_status step(whisper_decoder *decoder, int windows, int beams, steno_error *error)
 {
     const int32_t generated[] = {decoder->shape->special.first_timestamp, 1000};
-    steno_select_rule rule = steno_whisper_next_token_rule(decoder->shape, generated, 2);
+    steno_select_rule rule = steno_whisper_next_token_rule(decoder->shape, generated, 2, 0);
     rule.candidates = beams + 1;
     steno_whisper_decoder_begin(decoder);
     for (int lane = 0; lane < windows * beams; lane++) {

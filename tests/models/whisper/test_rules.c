@@ -81,7 +81,7 @@ static bool allows(const int32_t *generated, int count, int32_t id)
 {
     const whisper_shape shape = {.vocabulary = VOCABULARY,
                                  .special = {.end_of_text = END, .first_timestamp = ZERO}};
-    const steno_select_rule rule = steno_whisper_next_token_rule(&shape, generated, count);
+    const steno_select_rule rule = steno_whisper_next_token_rule(&shape, generated, count, 100);
     for (int i = 0; i < STENO_SELECT_BANS; i++)
         if (id >= rule.bans[i].first && id < rule.bans[i].end)
             return false;
@@ -98,6 +98,8 @@ static void timestamps_come_in_pairs_and_never_go_back(void **state)
     assert_true(allows(said, 3, END) && allows(said, 3, ZERO + 60));
     assert_true(!allows(said, 3, 400) && !allows(said, 3, ZERO + 59));
     assert_true(allows(said, 4, 400) && !allows(said, 4, ZERO + 900));
+    const int32_t late[] = {ZERO, 400, ZERO + 60, ZERO + 100};
+    assert_true(!allows(said, 4, END) && allows(late, 4, END));
 }
 
 static void a_beam_that_starts_worse_can_win(void **state)
