@@ -61,6 +61,21 @@ void steno_blueprint_expect(steno_blueprint *blueprint, const char *name_in_file
         (void)STENO_FAIL_MEMORY(&blueprint->error);
 }
 
+steno_status steno_dimension_read(const steno_dimension *dimension, const json_t *value, void *shape,
+                                  steno_error *error)
+{
+    if (!json_is_integer(value))
+        return STENO_FAIL(error, STENO_ERROR_FORMAT, "its configuration gives no whole number for '%s'",
+                          dimension->key);
+    const long long number = json_integer_value(value);
+    if (number < dimension->least || number > dimension->most || number % dimension->step != 0)
+        return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED,
+                          "its '%s' is %lld, and steno runs such models with %d to %d, in steps of %d",
+                          dimension->key, number, dimension->least, dimension->most, dimension->step);
+    *(int *)((char *)shape + dimension->offset) = (int)number;
+    return STENO_OK;
+}
+
 static steno_status read_as_family(steno_blueprint *blueprint, steno_error *error)
 {
     const char *architecture = blueprint->source->architecture ? blueprint->source->architecture : "";

@@ -45,6 +45,17 @@ void steno_blueprint_close(steno_blueprint *blueprint);
 void steno_blueprint_expect(steno_blueprint *blueprint, const char *name_in_file, steno_tensor expected,
                             steno_role role);
 
+/* For families: a whole number of a configuration, what it may be, and its `int` within their shape. */
+typedef struct steno_dimension {
+    const char *key;
+    size_t offset;
+    int least, most;
+    int step;
+} steno_dimension;
+
+steno_status steno_dimension_read(const steno_dimension *dimension, const json_t *value, void *shape,
+                                  steno_error *error);
+
 /* NULL if there is none of that name. */
 const steno_blueprint_tensor *steno_blueprint_find(const steno_blueprint *blueprint, const char *name);
 uint64_t steno_blueprint_parameters(const steno_blueprint *blueprint);

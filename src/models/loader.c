@@ -158,7 +158,8 @@ static const steno_buffer *load_bias(steno_loader *loader, const char *const *mo
     const size_t outputs = (size_t)steno_matrix_source_outputs(source);
     float *values = allocate(loader, outputs, sizeof *values);
     bool any = false;
-    for (size_t i = 0, at = 0; values && at < outputs; at += (size_t)source->parts[i++]->shape[0]) {
+    for (size_t i = 0, at = 0; values && at < outputs && source->parts[i];
+         at += (size_t)source->parts[i++]->shape[0]) {
         const steno_blueprint_tensor *bias = find(loader, modules[i], ".bias");
         if (!bias)
             continue;

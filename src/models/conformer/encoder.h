@@ -14,7 +14,7 @@ typedef struct conformer_weights conformer_weights;
 typedef struct conformer_encoder conformer_encoder;
 
 typedef struct conformer_capacity {
-    int rows;    /* of one run; at least CONFORMER_MAX_CLIP_ROWS, or CONFORMER_MAX_CHUNK for streams */
+    int rows;    /* of one run; at least the longest clip's, or CONFORMER_MAX_CHUNK for streams */
     int streams; /* slots, which only a streaming model can have; 0: it takes clips */
     bool ctc;    /* rows are CTC's logits [pieces + 1], not the joint's projection [predictor_width] */
 } conformer_capacity;

@@ -11,12 +11,7 @@
 enum { WIDTH_STEP = 32, MAX_WIDTH = 2048 };
 
 /* The keys are the fields' names. */
-static const struct dimension {
-    const char *key;
-    size_t offset;
-    int least, most;
-    int step;
-} dimensions[] = {
+static const steno_dimension dimensions[] = {
     {FIELD(mels), 8, 256, STENO_VIEW_ALIGNMENT},
     {FIELD(channels), WIDTH_STEP, 1024, WIDTH_STEP},
     {FIELD(width), WIDTH_STEP, MAX_WIDTH, WIDTH_STEP},
@@ -56,44 +51,29 @@ static const json_t *find_key(key_source source, const char *key)
     return json_object_get(source.keys, name);
 }
 
-static steno_status read_number(int *field, const json_t *value, const struct dimension *bounds,
-                                steno_error *error)
-{
-    if (!json_is_integer(value))
-        return STENO_FAIL(error, STENO_ERROR_FORMAT, "its configuration gives no whole number for '%s'",
-                          bounds->key);
-    const long long number = json_integer_value(value);
-    if (number < bounds->least || number > bounds->most || number % bounds->step != 0)
-        return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED,
-                          "it has %lld for '%s', and steno runs such models with %d to %d, in steps of %d",
-                          number, bounds->key, bounds->least, bounds->most, bounds->step);
-    *field = (int)number;
-    return STENO_OK;
-}
-
 static steno_status read_list(conformer_list *list, key_source source, const char *key, int most,
                               steno_error *error)
 {
     const json_t *items = find_key(source, key);
-    const struct dimension bounds = {.key = key, .most = most, .step = 1};
+    const steno_dimension bounds = {.key = key, .most = most, .step = 1};
     if (json_array_size(items) > CONFORMER_MAX_LISTED)
         return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "it has more than %d '%s'", CONFORMER_MAX_LISTED,
                           key);
     list->count = (int)json_array_size(items);
     for (int i = 0; i < list->count; i++)
-        STENO_TRY(read_number(&list->items[i], json_array_get(items, (size_t)i), &bounds, error));
+        STENO_TRY(steno_dimension_read(&bounds, json_array_get(items, (size_t)i), &list->items[i], error));
     return STENO_OK;
 }
 
 static steno_status read_prompt_names(conformer_shape *shape, key_source source, steno_error *error)
 {
     const json_t *names = find_key(source, "prompt_names"), *ids = find_key(source, "prompt_ids");
-    const struct dimension bounds = {.key = "prompt_ids", .most = shape->prompts - 1, .step = 1};
+    const steno_dimension bounds = {.key = "prompt_ids", .most = shape->prompts - 1, .step = 1};
     for (size_t i = 0; i < json_array_size(names); i++) {
         const json_t *name = json_array_get(names, i);
         if (!steno_conformer_add_prompt_name(shape, json_string_value(name), json_string_length(name), 0))
             return STENO_FAIL(error, STENO_ERROR_FORMAT, "its list of languages is damaged or too long");
-        STENO_TRY(read_number(&shape->prompt_names[i].id, json_array_get(ids, i), &bounds, error));
+        STENO_TRY(steno_dimension_read(&bounds, json_array_get(ids, i), &shape->prompt_names[i].id, error));
     }
     return STENO_OK;
 }
@@ -124,8 +104,8 @@ steno_status steno_conformer_shape_read(conformer_shape *shape, const json_t *ke
 {
     const key_source source = {keys, prefix};
     *shape = (conformer_shape){0};
-    for (const struct dimension *it = dimensions; it < dimensions + STENO_COUNT(dimensions); it++)
-        STENO_TRY(read_number((int *)((char *)shape + it->offset), find_key(source, it->key), it, error));
+    for (const steno_dimension *it = dimensions; it < dimensions + STENO_COUNT(dimensions); it++)
+        STENO_TRY(steno_dimension_read(it, find_key(source, it->key), shape, error));
     for (const struct flag *it = flags; it < flags + STENO_COUNT(flags); it++)
         *(bool *)((char *)shape + it->offset) = json_is_true(find_key(source, it->key));
     STENO_TRY(read_list(&shape->look_aheads, source, "look_aheads", CONFORMER_MAX_CHUNK - 1, error));
@@ -176,7 +156,7 @@ json_t *steno_conformer_shape_keys(const conformer_shape *shape)
     json_t *keys = json_object();
     const char *fields = (const char *)shape;
     int failures = 0;
-    for (const struct dimension *it = dimensions; it < dimensions + STENO_COUNT(dimensions); it++)
+    for (const steno_dimension *it = dimensions; it < dimensions + STENO_COUNT(dimensions); it++)
         failures |= json_object_set_new(keys, it->key, json_integer(*(const int *)(fields + it->offset)));
     for (const struct flag *it = flags; it < flags + STENO_COUNT(flags); it++)
         failures |= json_object_set_new(keys, it->key, json_boolean(*(const bool *)(fields + it->offset)));

@@ -9,12 +9,7 @@
 
 enum { ENGLISH_VOCABULARY = 51864, LARGEST_VOCABULARY = 51866 };
 
-static const struct dimension {
-    const char *key;
-    size_t offset;
-    int least, most;
-    int step;
-} dimensions[] = {
+static const steno_dimension dimensions[] = {
     {"num_mel_bins", offsetof(whisper_shape, mels), 8, 256, STENO_VIEW_ALIGNMENT},
     {"d_model", offsetof(whisper_shape, width), 32, WHISPER_MAX_WIDTH, 32},
     {"vocab_size", offsetof(whisper_shape, vocabulary), ENGLISH_VOCABULARY, LARGEST_VOCABULARY, 1},
@@ -36,22 +31,14 @@ static const json_t *find_key(const json_t *keys, const char *prefix, const char
 static steno_status read_dimensions(whisper_shape *shape, const json_t *keys, const char *prefix,
                                     steno_error *error)
 {
-    for (const struct dimension *it = dimensions; it < dimensions + STENO_COUNT(dimensions); it++) {
+    for (const steno_dimension *it = dimensions; it < dimensions + STENO_COUNT(dimensions); it++) {
         int *field = (int *)((char *)shape + it->offset);
         const json_t *value = find_key(keys, prefix, it->key);
         if (!value && (field == &shape->encoder.hidden || field == &shape->decoder.hidden)) {
             *field = 4 * shape->width; /* which ggml files leave unsaid */
             continue;
         }
-        if (!json_is_integer(value))
-            return STENO_FAIL(error, STENO_ERROR_FORMAT, "its configuration gives no whole number for '%s'",
-                              it->key);
-        const long long number = json_integer_value(value);
-        if (number < it->least || number > it->most || number % it->step != 0)
-            return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED,
-                              "its '%s' is %lld, and steno runs Whisper with %d to %d, in steps of %d",
-                              it->key, number, it->least, it->most, it->step);
-        *field = (int)number;
+        STENO_TRY(steno_dimension_read(it, value, shape, error));
     }
     return STENO_OK;
 }
@@ -152,7 +139,7 @@ json_t *steno_whisper_shape_keys(const whisper_shape *shape)
 {
     json_t *keys = json_object(), *heads = json_array();
     int failures = 0;
-    for (const struct dimension *it = dimensions; it < dimensions + STENO_COUNT(dimensions); it++) {
+    for (const steno_dimension *it = dimensions; it < dimensions + STENO_COUNT(dimensions); it++) {
         const int *field = (const int *)((const char *)shape + it->offset);
         failures |= json_object_set_new(keys, it->key, json_integer(*field));
     }

@@ -41,11 +41,11 @@ static void judge(const conformer_harness *harness, noise_clip *clip, double tol
     free(clip->actual);
 }
 
-void check_batch_of_clips(conformer_harness *harness, double tolerance)
+void check_batch_of_clips(conformer_harness *harness, int most_frames, double tolerance)
 {
-    static const int lengths[] = {1, 250, 0, 7, CONFORMER_MAX_FRAMES, 8, 9, 131};
+    const int lengths[] = {1, 250, 0, 7, most_frames, 8, 9, 131};
     steno_random random = {.seed = 1};
-    conformer_encoder *encoder = harness_encoder(harness, 450, 0);
+    conformer_encoder *encoder = harness_encoder(harness, most_frames / CONFORMER_SUBSAMPLING + 75, 0);
     noise_clip clips[STENO_COUNT(lengths)];
     conformer_rows places[STENO_COUNT(lengths)], refused;
     for (size_t i = 0; i < STENO_COUNT(clips); i++)
@@ -115,7 +115,7 @@ void check_streams(conformer_harness *harness, int most_frames, double tolerance
 {
     const int count = harness->shape.look_aheads.count;
     steno_random random = {.seed = 2};
-    conformer_encoder *whole = harness_encoder(harness, CONFORMER_MAX_CLIP_ROWS, 0);
+    conformer_encoder *whole = harness_encoder(harness, most_frames / CONFORMER_SUBSAMPLING + 2, 0);
     conformer_encoder *live = harness_encoder(harness, 40, count);
     for (int round = 0; round < 4; round++) {
         noise_clip clips[CONFORMER_MAX_LISTED];

@@ -36,7 +36,7 @@ void harness_assert_close(const char *what, const float *actual, const float *ex
 
 /* The checks that every back end must pass. `tolerance` 0 is bit for bit. */
 void check_fixture(const char *name, steno_backend *backend);
-void check_batch_of_clips(conformer_harness *harness, double tolerance);
+void check_batch_of_clips(conformer_harness *harness, int most_frames, double tolerance);
 void check_streams(conformer_harness *harness, int most_frames, double tolerance);
 
 #endif

@@ -26,7 +26,7 @@ static void a_clip_is_the_same_in_a_batch(void **state)
     (void)state;
     for (size_t i = 0; i < 2 * STENO_COUNT(precisions); i++) {
         conformer_harness *harness = harness_invent(i % 2, open_cpu(precisions[i / 2]));
-        check_batch_of_clips(harness, 0);
+        check_batch_of_clips(harness, CONFORMER_MAX_FRAMES, 0);
         harness_close(harness);
     }
 }

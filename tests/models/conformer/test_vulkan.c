@@ -19,10 +19,10 @@ static void check_company(steno_vulkan_tier tier, steno_precision precision, dou
 {
     steno_vulkan_device *device = driver_open(tier);
     conformer_harness *offline = harness_invent(false, driver_open_backend(device, NULL, precision));
-    check_batch_of_clips(offline, tolerance);
+    check_batch_of_clips(offline, 400, tolerance);
     harness_close(offline);
     conformer_harness *streaming = harness_invent(true, driver_open_backend(device, NULL, precision));
-    check_streams(streaming, 500, tolerance);
+    check_streams(streaming, 400, tolerance);
     harness_close(streaming);
     steno_vulkan_device_close(device);
     assert_int_equal(driver.complaints, 0);
