@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Results are looked for between reads, so the wait is their greatest delay. */
-enum { WAIT_MS = 10, LONG_BACKLOG_SECONDS = 5 };
+enum { WAIT_MS = 20, LONG_BACKLOG_SECONDS = 5 };
 
 typedef struct pcm_format {
     const char *name;

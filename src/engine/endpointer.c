@@ -4,9 +4,12 @@
 
 /* Too little speech for a passage is forgotten after a pause this long. */
 #define CLICK_PAUSE STENO_SAMPLES(0.3)
-/* A monologue ends at its next breath, and at the latest while it still fits in a window with its margins. */
+/* A monologue ends at its next pause between sentences; failing that at a breath; and at the latest while it
+ * still fits in a window with its margins. */
 #define MONOLOGUE STENO_SAMPLES(20)
-#define BREATH STENO_SAMPLES(0.25)
+#define SENTENCE_PAUSE STENO_SAMPLES(0.5)
+#define LONG_MONOLOGUE STENO_SAMPLES(25)
+#define BREATH STENO_SAMPLES(0.2)
 #define LONGEST_PASSAGE STENO_SAMPLES(29)
 
 bool steno_endpointer_insist(steno_endpointer *endpointer, steno_span speech)
@@ -47,7 +50,9 @@ static steno_endpoint_cause cause_to_end(const steno_endpointer *endpointer, int
     const int64_t length = endpointer->position - start, silence = steno_endpointer_silence(endpointer);
     if (silence >= pause)
         return STENO_ENDPOINT_PAUSE;
-    const bool is_long = length >= LONGEST_PASSAGE || (length - silence >= MONOLOGUE && silence >= BREATH);
+    const int64_t spoken = length - silence;
+    const bool is_long = (spoken >= MONOLOGUE && silence >= SENTENCE_PAUSE) ||
+                         (spoken >= LONG_MONOLOGUE && silence >= BREATH) || length >= LONGEST_PASSAGE;
     return is_long ? STENO_ENDPOINT_LENGTH : STENO_ENDPOINT_NONE;
 }
 

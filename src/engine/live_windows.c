@@ -181,10 +181,13 @@ static steno_status end_passage(steno_live *head, int64_t *end, steno_error *err
     steno_recording *recording = head->recording;
     steno_span span = open_span(live);
     drop_trial(head);
-    const bool is_in_speech = steno_endpointer_silence(&head->endpointer) == 0;
-    if (is_in_speech && steno_endpointer_passage_is_over(&head->endpointer))
-        *end = span.end = steno_find_break(
-            &recording->tape, (steno_span){STENO_MAX(span.start, span.end - CUT_RANGE), span.end});
+    const int64_t silence = steno_endpointer_silence(&head->endpointer);
+    const bool may_go_on = steno_endpointer_passage_is_over(&head->endpointer);
+    const steno_span late = {STENO_MAX(span.start, span.end - CUT_RANGE), span.end};
+    if (may_go_on && silence == 0)
+        *end = span.end = steno_find_break(&recording->tape, late);
+    else if (may_go_on) /* the VAD is late, so the end of a short pause may hold the next word's start */
+        span.end = STENO_MIN(span.end, *end - silence / 2);
     live->committed = STENO_MAX(live->committed, span.end);
     if (steno_span_length(span) <= 0)
         return STENO_OK;

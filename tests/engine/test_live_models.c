@@ -141,6 +141,47 @@ static void every_chunk_gives_the_sentence_and_its_language(void **state)
     steno_model_close(model);
 }
 
+/* The small model gives no tokens at this level. A window is brought to the usual one. */
+static void faint_speech_is_rescued(void **state)
+{
+    steno_model *model = open_subject(state);
+    steno_samples clip = read_sentence();
+    for (size_t i = 0; i < clip.count; i++)
+        clip.items[i] *= 0.003F;
+    talk *caller = read_aloud(model, 0, TALK_SECOND, &clip);
+    assert_string_equal(caller->utterances[0].text, SENTENCE);
+    assert_int_equal(caller->utterances[0].deltas, 1);
+    free(caller);
+    free(clip.items);
+    steno_model_close(model);
+}
+
+static void streams_in_company_give_what_they_give_alone(void **state)
+{
+    enum { MOST = 64, WRITE = 2560 };
+    steno_model *model = open_subject(state);
+    const int count = steno_model_get_info(model)->max_live_streams;
+    assert_true(count > 1 && count <= MOST);
+    steno_samples clip = read_sentence();
+    talk *alone = read_aloud(model, 0, WRITE, &clip), *callers[MOST];
+    for (int i = 0; i < count; i++)
+        callers[i] = talk_open(model, talk_options());
+    steno_stream *surplus;
+    const steno_stream_options options = talk_options();
+    assert_fails(steno_stream_open(&surplus, model, &options, &error), STENO_ERROR_MEMORY, "live streams");
+    for (size_t at = 0; at < clip.count; at += WRITE)
+        for (int i = 0; i < count; i++)
+            talk_say(callers[i], clip.items + at, STENO_MIN(WRITE, clip.count - at));
+    for (int i = 0; i < count; i++) {
+        talk_finish(callers[i]);
+        assert_int_equal(callers[i]->fingerprint, alone->fingerprint);
+        free(callers[i]);
+    }
+    free(alone);
+    free(clip.items);
+    steno_model_close(model);
+}
+
 /* Buffers grow to fit the first utterance. */
 static void steady_streaming_allocates_nothing(void **state)
 {
@@ -176,6 +217,8 @@ int main(void)
         cmocka_unit_test_prestate(text_is_committed_early_and_the_same_however_it_comes, &nemotron),
         cmocka_unit_test_prestate(text_is_committed_early_and_the_same_however_it_comes, &parakeet),
         cmocka_unit_test_prestate(every_chunk_gives_the_sentence_and_its_language, &nemotron),
+        cmocka_unit_test_prestate(faint_speech_is_rescued, &nemotron),
+        cmocka_unit_test_prestate(streams_in_company_give_what_they_give_alone, &nemotron),
         cmocka_unit_test_prestate(steady_streaming_allocates_nothing, &nemotron),
 #endif
     };

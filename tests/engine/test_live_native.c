@@ -195,7 +195,7 @@ static void a_monologue_is_cut_between_words(void **state)
         talk *caller = talk_open(*state, talk_options());
         while (caller->written < 65) {
             talk_say(caller, hello.items + TALK_SAMPLES(2.5), TALK_SAMPLES(3));
-            talk_pause(caller, has_breaths ? TALK_SAMPLES(0.5) : 0, 0);
+            talk_pause(caller, has_breaths ? TALK_SAMPLES(0.7) : 0, 0);
         }
         talk_finish(caller);
         assert_true(caller->count >= 3 && caller->losses + parrot.windows == 0);
