@@ -12,6 +12,9 @@
 enum { SWING_SAMPLES = 8, USUAL_TOKENS = 1024 };
 /* Softer speech wakes the model too, once the VAD has heard it for so long that no louder start is coming. */
 #define SOFT_SPEECH ((int64_t)8 * STENO_CHUNK)
+/* It would be misheard, so it is raised until its loudest chunk so far has this root mean square. */
+#define RAISED_LEVEL 0.05F
+#define GREATEST_GAIN 300.0F
 #define WAKING_LEAD_IN STENO_SAMPLES(0.48)
 /* The last words and their marks come late: the model hears this much silence before it sleeps, and is given
  * that much at a stop. */
@@ -55,12 +58,18 @@ static int64_t find_sound(const steno_tape *tape, steno_span span)
     return tape->origin + STENO_MIN(at, end);
 }
 
-static void wake(steno_feeder *feeder, int64_t sound)
+static float gain_for(float power)
+{
+    return power > 0 ? STENO_MAX(RAISED_LEVEL / sqrtf(power), 1) : INFINITY;
+}
+
+static void wake(steno_feeder *feeder, int64_t sound, float gain)
 {
     feeder->streaming->reset(feeder->ticket.job);
     feeder->state = STENO_FEEDER_FEEDS;
     feeder->origin = feeder->position = feeder->decoded = STENO_MAX(sound - WAKING_LEAD_IN, feeder->earliest);
     feeder->sound_end = sound;
+    feeder->gain = gain;
 }
 
 static void listen_for_sound(steno_feeder *feeder, int64_t end)
@@ -69,10 +78,10 @@ static void listen_for_sound(steno_feeder *feeder, int64_t end)
     const int64_t sound = find_sound(tape, (steno_span){feeder->position, end});
     const steno_span recent = {end - SOFT_SPEECH, end};
     if (sound < end)
-        wake(feeder, sound);
+        wake(feeder, sound, 1);
     else if (end % STENO_CHUNK == 0 && recent.start >= feeder->earliest &&
              steno_tape_count_speech(tape, recent) == SOFT_SPEECH)
-        wake(feeder, recent.start);
+        wake(feeder, recent.start, STENO_MIN(gain_for(steno_tape_power(tape, recent, true)), GREATEST_GAIN));
     else
         feeder->position = feeder->decoded = end;
 }
@@ -110,15 +119,29 @@ static void judge_chunk(steno_feeder *feeder)
         drain(feeder);
 }
 
+/* `part` lies within a chunk. Gives how much of it the model took. */
+static int64_t feed_part(steno_feeder *feeder, steno_span part)
+{
+    const steno_tape *tape = &feeder->recording->tape;
+    const steno_clip clip = steno_tape_clip(tape, part);
+    if (part.end % STENO_CHUNK == 0)
+        feeder->gain = STENO_MIN(feeder->gain, gain_for(steno_tape_chunk_at(tape, part.start).power));
+    float samples[STENO_CHUNK];
+    for (size_t i = 0; i < clip.count; i++)
+        samples[i] = clip.samples[i] * feeder->gain;
+    return (int64_t)feeder->streaming->feed(feeder->ticket.job, samples, clip.count);
+}
+
 static void feed_tape(steno_feeder *feeder)
 {
     const steno_recording *recording = feeder->recording;
     const bool has_stop = recording->stops.count > 0;
-    const int64_t end = has_stop ? recording->stops.items[0].position : steno_tape_end(&recording->tape);
+    /* The gain goes by whole chunks. */
+    const int64_t heard = steno_tape_end(&recording->tape), judged = heard - heard % STENO_CHUNK;
+    const int64_t end = has_stop ? recording->stops.items[0].position : feeder->gain > 1 ? judged : heard;
     while (feeder->state == STENO_FEEDER_FEEDS && feeder->position < end) {
         const steno_span part = {feeder->position, STENO_MIN(steno_next_chunk(feeder->position), end)};
-        const steno_clip clip = steno_tape_clip(&recording->tape, part);
-        feeder->position += (int64_t)feeder->streaming->feed(feeder->ticket.job, clip.samples, clip.count);
+        feeder->position += feed_part(feeder, part);
         if (feeder->position < part.end)
             return;
         if (part.end % STENO_CHUNK == 0)

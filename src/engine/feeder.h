@@ -21,7 +21,8 @@ typedef struct steno_feeder {
     int64_t earliest;  /* no lead-in starts before it */
     int64_t origin;    /* of the model's clock */
     int64_t sound_end; /* of the last chunk that was not near-silence */
-    size_t padding;    /* zeros that have yet to follow a stop */
+    float gain;     /* above 1 only after soft speech woke the model; it never rises before the next sleep */
+    size_t padding; /* zeros that have yet to follow a stop */
 
     int64_t decoded; /* every token that starts before it has been queued */
     STENO_ARRAY(steno_timed_token) tokens;

@@ -17,7 +17,7 @@ typedef struct steno_live {
 } steno_live;
 
 /* The recording outlives it. Close it even after a failure. */
-steno_status steno_live_open(steno_live **live, steno_recording *recording,
+steno_status steno_live_open(steno_live **opened, steno_recording *recording,
                              const steno_stream_options *options, steno_error *error);
 void steno_live_close(steno_live *live);
 

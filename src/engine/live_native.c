@@ -255,6 +255,7 @@ static steno_status take_late_tokens(live_native *live, steno_error *error)
     return STENO_OK;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the method's type */
 static steno_status end_passage(steno_live *head, int64_t *end, steno_error *error)
 {
     live_native *live = (live_native *)head;

@@ -114,7 +114,7 @@ static void note(talk *caller, const steno_event *event)
         utterance->start = event->time;
         break;
     case STENO_EVENT_DELTA:
-        assert_true(*event->text);
+        assert_true(event->text && *event->text);
         append(caller->unpublished, sizeof caller->unpublished, event->text);
         utterance->deltas++;
         break;

@@ -1,6 +1,8 @@
 /* Live streams of the small trained Nemotron and Parakeet, on the device that the build names. */
 #include "engine/talk.h"
 
+#include "engine/model.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -141,16 +143,40 @@ static void every_chunk_gives_the_sentence_and_its_language(void **state)
     steno_model_close(model);
 }
 
-/* The small model gives no tokens at this level. A window is brought to the usual one. */
-static void faint_speech_is_rescued(void **state)
+static void soft_speech_is_heard_as_it_comes(void **state)
 {
     steno_model *model = open_subject(state);
     steno_samples clip = read_sentence();
     for (size_t i = 0; i < clip.count; i++)
         clip.items[i] *= 0.003F;
+    talk *at_once = read_aloud(model, 0, clip.count, &clip), *in_bits = read_aloud(model, 0, 331, &clip);
+    assert_string_equal(at_once->utterances[0].text, SENTENCE);
+    assert_true(at_once->utterances[0].deltas >= 5 && in_bits->fingerprint == at_once->fingerprint);
+    free(at_once);
+    free(in_bits);
+    free(clip.items);
+    steno_model_close(model);
+}
+
+static size_t (*real_take)(steno_job *job, const steno_timed_token **tokens, int64_t *decoded);
+
+static size_t take_nothing(steno_job *job, const steno_timed_token **tokens, int64_t *decoded)
+{
+    real_take(job, tokens, decoded);
+    return 0;
+}
+
+static void the_words_of_a_stream_that_is_locked_onto_blank_are_recovered(void **state)
+{
+    steno_model *model = open_subject(state);
+    steno_streaming locked = *model->network->streaming;
+    real_take = locked.take;
+    locked.take = take_nothing;
+    model->network->streaming = &locked;
+    steno_samples clip = read_sentence();
     talk *caller = read_aloud(model, 0, TALK_SECOND, &clip);
     assert_string_equal(caller->utterances[0].text, SENTENCE);
-    assert_int_equal(caller->utterances[0].deltas, 1);
+    assert_true(caller->utterances[0].deltas == 1 && caller->losses == 0);
     free(caller);
     free(clip.items);
     steno_model_close(model);
@@ -217,7 +243,8 @@ int main(void)
         cmocka_unit_test_prestate(text_is_committed_early_and_the_same_however_it_comes, &nemotron),
         cmocka_unit_test_prestate(text_is_committed_early_and_the_same_however_it_comes, &parakeet),
         cmocka_unit_test_prestate(every_chunk_gives_the_sentence_and_its_language, &nemotron),
-        cmocka_unit_test_prestate(faint_speech_is_rescued, &nemotron),
+        cmocka_unit_test_prestate(soft_speech_is_heard_as_it_comes, &nemotron),
+        cmocka_unit_test_prestate(the_words_of_a_stream_that_is_locked_onto_blank_are_recovered, &nemotron),
         cmocka_unit_test_prestate(streams_in_company_give_what_they_give_alone, &nemotron),
         cmocka_unit_test_prestate(steady_streaming_allocates_nothing, &nemotron),
 #endif

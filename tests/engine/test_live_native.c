@@ -297,7 +297,7 @@ static void soft_speech_wakes_the_model(void **state)
         hello.items[i] *= 0.004F;
     talk *caller = say_twice(*state, talk_options(), TALK_SAMPLES(10), 0);
     assert_true(caller->count == 2 && parrot.resets >= 2 && parrot.fed > 2 * (int64_t)sentence);
-    assert_string_equal(caller->utterances[1].text, PARROT_RESCUE); /* it is too soft for the parrot */
+    assert_true(is_whole_sentence(&caller->utterances[0]) && is_whole_sentence(&caller->utterances[1]));
     free(caller);
 }
 

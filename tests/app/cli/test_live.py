@@ -50,7 +50,7 @@ def start(steno, live):
 def pipe():
     """Its two ends, as files."""
     reading, writing = os.pipe()
-    with open(reading, "rb") as reader, open(writing, "wb", buffering=0) as writer:
+    with os.fdopen(reading, "rb") as reader, os.fdopen(writing, "wb", buffering=0) as writer:
         yield reader, writer
 
 
@@ -81,7 +81,9 @@ def test_json_has_an_event_on_each_line(steno, live):
     assert events[-1]["duration"] == pytest.approx(SECONDS + 22, abs=0.001)
 
 
-@pytest.mark.parametrize(("name", "rate"), [("s24le", 48000), ("s32le", 44100), ("f32le", 22050), ("u8", 8000)])
+@pytest.mark.parametrize(
+    ("name", "rate"), [("s24le", 48000), ("s32le", 44100), ("f32le", 22050), ("u8", 8000)]
+)
 def test_any_rate_and_format_gives_plain_lines(steno, live, ffmpeg, tmp_path, name, rate):
     ffmpeg("-i", SAMPLE, "-t", 2, "-f", name, "-ar", rate, tmp_path / "raw")
     with (tmp_path / "raw").open("rb") as raw:
@@ -128,7 +130,9 @@ def test_ctrl_c_finishes_the_open_utterance(start, pipe):
 
 def test_a_terminal_shows_the_open_utterance_and_keeps_only_finals(start, pipe):
     with Terminal(columns=16) as terminal:
-        process = start("-", stdin=pipe[0], stdout=terminal.device, stderr=terminal.device, env={"TERM": "xterm"})
+        process = start(
+            "-", stdin=pipe[0], stdout=terminal.device, stderr=terminal.device, env={"TERM": "xterm"}
+        )
         pipe[1].write(GREETING)
         wait_until(lambda: "\x1b[m" in terminal.read(), process)
         pipe[1].close()
