@@ -21,6 +21,14 @@
 #define STENO_UNROLL
 #endif
 
+/* Makes the compiler have a vector in a register at this point. Left alone, it regroups integer sums until
+ * they spill, which halves a product's speed. */
+#if defined(__GNUC__) && (defined(__x86_64__) || defined(__i386__))
+#define STENO_PIN(vector) __asm__ volatile("" : "+x"(vector))
+#else
+#define STENO_PIN(vector) (void)(vector)
+#endif
+
 #define STENO_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define STENO_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define STENO_MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -1,24 +1,17 @@
 /* Times a model stage by stage. */
 #include "base/error.h"
+#include "base/median.h"
 #include "engine/model.h"
 #include "engine/tools.h"
-
-#include <stdlib.h>
 
 /* A GPU needs about a second of load to raise its clock. Slow devices get fewer repeats. */
 #define WARM_UP_SECONDS 1.0
 #define TIMING_SECONDS 2.0
 enum { FEWEST_REPEATS = 3, MOST_REPEATS = 31 };
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double median_ms(double *seconds, int count)
 {
-    qsort(seconds, (size_t)count, sizeof *seconds, compare_doubles);
-    return 1000 * seconds[count / 2];
+    return 1000 * steno_median(seconds, (size_t)count);
 }
 
 /* In milliseconds. */

@@ -19,7 +19,7 @@
 /* Music makes the VAD fire in short bursts, and Whisper answers those with "Thank you." Where the VAD found
  * this little speech, or under a third of the window, the model's own doubt decides. */
 #define THIN_SPEECH STENO_SAMPLES(3)
-#define DOUBTFUL_NO_SPEECH_PROB 0.6F
+#define DOUBTFUL_NO_SPEECH_PROB 0.7F /* a lone "Yes." can reach 0.6; music starts near 0.8 */
 /* Half an encoder frame of a transducer: enough to give a short window other features. */
 #define NUDGE STENO_SAMPLES(0.04)
 #define SHORTEST_TO_SPLIT STENO_SAMPLES(4)

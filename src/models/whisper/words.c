@@ -1,10 +1,10 @@
 #include "models/whisper/words.h"
 
 #include "base/error.h"
+#include "base/median.h"
 #include "models/whisper/shape.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define ASCII_PUNCTUATION "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
@@ -108,11 +108,6 @@ static bool attach_punctuation(steno_arena *arena, steno_word *words, size_t *co
 
 /* ---- Times. Warping gives every moment to some token, so words beside a pause come out too long. ---- */
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double typical_length(const steno_decoding *decoding)
 {
     double lengths[WHISPER_MAX_TOKENS];
@@ -123,10 +118,8 @@ static double typical_length(const steno_decoding *decoding)
             if (word->end > word->start)
                 lengths[count++] = word->end - word->start;
     }
-    if (count == 0)
-        return 0;
-    qsort(lengths, count, sizeof *lengths, compare_doubles);
-    return STENO_MIN(LONGEST_TYPICAL_WORD, (lengths[(count - 1) / 2] + lengths[count / 2]) / 2);
+    const double median = steno_median(lengths, count);
+    return STENO_MIN(LONGEST_TYPICAL_WORD, median);
 }
 
 /* `before` is the text of the word before the first. */

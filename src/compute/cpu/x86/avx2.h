@@ -11,14 +11,6 @@
 
 #include <immintrin.h>
 
-/* Makes the compiler have a vector in a register at this point. Left alone, it regroups integer sums until
- * they spill, which halves a product's speed. */
-#ifdef __GNUC__
-#define STENO_PIN(vector) __asm__ volatile("" : "+x"(vector))
-#else
-#define STENO_PIN(vector) (void)(vector)
-#endif
-
 /* A tile of 6 rows and 16 columns fills 12 of the 16 registers with sums. */
 enum { LANES = 8, TILE_ROWS = 6, COLUMNS = STENO_PANEL_COLUMNS };
 
