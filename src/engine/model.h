@@ -32,7 +32,7 @@ struct steno_model {
 
 /* `steno_model_open` in two steps, between which the caller opens `file`. NULL if memory ran out. */
 steno_model *steno_model_create(void);
-steno_status steno_model_load(steno_model *model, const steno_model_options *options, steno_error *error);
+steno_status steno_model_load(steno_model *model, const steno_model_options *given, steno_error *error);
 
 /* `steno_model_close` lets go. */
 steno_model *steno_model_hold(steno_model *model);
