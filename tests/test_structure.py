@@ -62,7 +62,9 @@ def test_program_reaches_the_library_through_its_header():
 
 
 def test_models_know_no_back_end():
-    assert not [entry for entry in includes("src/models") if re.match("compute/(cpu|vulkan)/", entry[1])]
+    """But for opening one on the CPU, where the VAD and a transducer's decoder always run."""
+    inside = r"compute/(cpu/(?!cpu\.h$)|vulkan/)"
+    assert not [entry for entry in includes("src/models") if re.match(inside, entry[1])]
 
 
 def test_only_base_knows_the_system():

@@ -70,10 +70,11 @@ static void no_audio_and_silence_give_no_words(void **state)
         steno_stream_options options = fixture_stream_options();
         options.vad = i % 2;
         steno_transcript *transcript;
-        assert_ok(steno_transcribe(&transcript, model, silence, counts[i / 2], &options, &error));
+        const size_t count = counts[i / 2];
+        assert_ok(steno_transcribe(&transcript, model, silence, count, &options, &error));
         assert_string_equal(transcript->text, "");
         assert_true(!transcript->language && transcript->warning_count == 0);
-        assert_true(transcript->duration == (double)counts[i / 2] / SECOND);
+        assert_true(transcript->duration == (double)count / SECOND);
         steno_transcript_free(transcript);
     }
     steno_model_close(model);

@@ -89,6 +89,22 @@ static void unbroken_speech_is_cut_open_unless_it_dips(void **state)
     steno_tape_free(&tape);
 }
 
+/* Lets more of the tape be `known` until there is a cut. */
+static steno_cut cut_as_it_arrives(const steno_tape *tape, int64_t cursor, int64_t *known,
+                                   steno_random *random)
+{
+    for (;;) {
+        if (*known > cursor) {
+            const steno_cut cut =
+                steno_cut_at_pauses(tape, (steno_span){cursor, *known}, *known == steno_tape_end(tape));
+            if (cut.kind != STENO_CUT_NOT_YET)
+                return cut;
+        }
+        const int64_t more = steno_random_int(random, 1, 40000);
+        *known = STENO_MIN(*known + more, steno_tape_end(tape));
+    }
+}
+
 static void cuts_cover_all_speech_and_do_not_depend_on_arrival(void **state)
 {
     (void)state;
@@ -105,11 +121,7 @@ static void cuts_cover_all_speech_and_do_not_depend_on_arrival(void **state)
         bool was_open = false;
         for (int64_t cursor = 0; cursor < steno_tape_end(&tape);) {
             const steno_cut whole = cut_from(&tape, cursor);
-            steno_cut early = {0};
-            for (; known <= cursor || !(early = steno_cut_at_pauses(&tape, (steno_span){cursor, known},
-                                                                    known == steno_tape_end(&tape)))
-                                           .kind;)
-                known = STENO_MIN(known + steno_random_int(&random, 1, 40000), steno_tape_end(&tape));
+            const steno_cut early = cut_as_it_arrives(&tape, cursor, &known, &random);
             assert_true(early.kind == whole.kind && early.span.end == whole.span.end);
             assert_true(whole.span.start == cursor && whole.span.end > cursor);
             assert_true(steno_span_length(whole.span) <= STENO_WINDOW_SAMPLES ||

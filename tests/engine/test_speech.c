@@ -118,6 +118,18 @@ static void text_stays_within_its_utterance_across_long_gaps(void **state)
     free(audio.items);
 }
 
+static void a_lone_word_is_heard(void **state)
+{
+    (void)state;
+    steno_samples audio = {0};
+    fixture_append_audio(&audio, support_shared_path("fixtures/speech/en-08.flac"));
+    const steno_samples word = {.items = audio.items + SECOND / 5, .count = SECOND * 3 / 10};
+    steno_transcript *transcript = transcribe(&word, greedy("en"));
+    assert_int_equal(occurrences(transcript->text, "yes"), 1);
+    steno_transcript_free(transcript);
+    free(audio.items);
+}
+
 static void the_words_do_not_depend_on_loudness(void **state)
 {
     (void)state;
@@ -278,6 +290,7 @@ static void chinese_with_eight_beams_has_whole_characters(void **state)
     assert_true(transcript->segments[transcript->segment_count - 1]->end > transcript->duration - 3);
     for (size_t i = 0; i < transcript->segment_count; i++) {
         steno_string joined = {0};
+        steno_string_append(&joined, "", 0);
         for (size_t w = 0; w < transcript->segments[i]->word_count; w++)
             steno_string_format(&joined, "%s", transcript->segments[i]->words[w].text);
         assert_string_equal(joined.items, transcript->segments[i]->text);
@@ -349,6 +362,7 @@ int main(int count, char **arguments)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(music_and_animals_give_no_words),
         cmocka_unit_test(text_stays_within_its_utterance_across_long_gaps),
+        cmocka_unit_test(a_lone_word_is_heard),
         cmocka_unit_test(the_words_do_not_depend_on_loudness),
         cmocka_unit_test(unbroken_speech_loses_no_word_at_the_cut),
         cmocka_unit_test(speech_that_really_repeats_is_kept),

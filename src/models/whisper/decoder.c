@@ -207,7 +207,7 @@ void steno_whisper_decoder_load(whisper_decoder *decoder, steno_loader *loader,
 {
     const whisper_shape *shape = encoder->shape;
     *decoder = (whisper_decoder){.shape = shape, .backend = loader->backend};
-    parts p;
+    parts p = {0};
     load_embeddings(loader, decoder, &p);
     for (int number = 0; number < shape->decoder.layers; number++)
         p.layers[number] = load_layer(loader, encoder, number, lanes);

@@ -168,7 +168,7 @@ void steno_whisper_encoder_load(whisper_encoder *encoder, steno_loader *loader, 
                                 int capacity, int slots)
 {
     *encoder = (whisper_encoder){.shape = shape, .backend = loader->backend, .capacity = capacity};
-    parts p;
+    parts p = {0};
     load_weights(loader, shape, &p);
     load_tables(loader, capacity, &p);
     load_scratch(loader, encoder, &p);

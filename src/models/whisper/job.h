@@ -58,7 +58,7 @@ typedef struct whisper_job {
     whisper_beam beams[]; /* the search's */
 } whisper_job;
 
-steno_status steno_whisper_job_create(whisper_job **job, const whisper_shape *shape,
+steno_status steno_whisper_job_create(whisper_job **created, const whisper_shape *shape,
                                       const steno_vocabulary *vocabulary, const steno_mel *mel,
                                       const steno_window *window, steno_error *error);
 void steno_whisper_job_free(whisper_job *job);

@@ -25,13 +25,13 @@ typedef struct whisper_network {
 } whisper_network;
 
 /* The family's functions of these names. */
-steno_status steno_whisper_load(steno_network **network, steno_loader *loader, steno_limits limits,
+steno_status steno_whisper_load(steno_network **loaded, steno_loader *loader, steno_limits limits,
                                 steno_error *error);
-void steno_whisper_close(steno_network *network);
-bool steno_whisper_admit(steno_network *network, steno_job *job);
-steno_status steno_whisper_advance(steno_network *network, steno_error *error);
-void steno_whisper_dismiss(steno_network *network, steno_job *job);
-steno_status steno_whisper_time_stages(steno_network *network, int windows, int beams,
-                                       steno_stage_times *times, steno_error *error);
+void steno_whisper_close(steno_network *head);
+bool steno_whisper_admit(steno_network *head, steno_job *job_head);
+steno_status steno_whisper_advance(steno_network *head, steno_error *error);
+void steno_whisper_dismiss(steno_network *head, steno_job *job_head);
+steno_status steno_whisper_time_stages(steno_network *head, int windows, int beams, steno_stage_times *times,
+                                       steno_error *error);
 
 #endif

@@ -67,7 +67,7 @@ static void subtract_smoothed(float *cost, const float *row, int positions)
             cost[i] -= row[i];
         return;
     }
-    float padded[WHISPER_AUDIO_POSITIONS + 2 * MEDIAN_REACH];
+    float padded[WHISPER_AUDIO_POSITIONS + 2 * MEDIAN_REACH] = {0};
     for (int i = -MEDIAN_REACH; i < positions + MEDIAN_REACH; i++)
         padded[i + MEDIAN_REACH] = row[i < positions ? abs(i) : 2 * (positions - 1) - i];
     for (int i = 0; i < positions; i++)

@@ -58,7 +58,7 @@ static float *force(steno_model *model, const float *samples, forced_run *run)
     listen_to(model, samples, run);
     whisper_decoder *decoder = &((whisper_network *)model->network)->decoder;
     const size_t vocabulary = (size_t)decoder->shape->vocabulary;
-    float *logprobs = calloc((size_t)run->length * vocabulary, sizeof *logprobs), *next = logprobs;
+    float *logprobs = calloc(WHISPER_MAX_TOKENS * vocabulary, sizeof *logprobs), *next = logprobs;
     assert_non_null(logprobs);
     int32_t cache_rows[WHISPER_TEXT_POSITIONS];
     for (int position = 0; position + 1 < run->length; position++) {
