@@ -10,9 +10,13 @@ enum { CHUNKS_AT_ONCE = 16, CHUNKS_BEFORE_REST = 32 };
  * recent chunk is brought to VAD_LEVEL. That also makes its verdict the same at any recording level. */
 #define VAD_LEVEL 0.25F        /* root mean square */
 #define FADE_PER_CHUNK 0.9927F /* in power: 1 dB a second */
-#define QUIETEST_PEAK 1e-9F    /* in power: the rounding noise of 16 bits is not worth raising */
-#define OFFSET_STEP 0.05F      /* how fast the estimate of a constant offset follows */
-#define HYSTERESIS 0.15F       /* speech goes on until the probability falls this far below the threshold */
+/* After a bang or a loud speaker, a soft one must not have to wait for that: the last moment's sound is never
+ * left more than 30 dB down, where Silero still hears speech and takes noise for noise. */
+#define DEEPEST_FALL 1000.0F
+#define QUICK_FADE_PER_CHUNK 0.4F /* 125 dB a second */
+#define QUIETEST_PEAK 1e-9F       /* in power: the rounding noise of 16 bits is not worth raising */
+#define OFFSET_STEP 0.05F         /* how fast the estimate of a constant offset follows */
+#define HYSTERESIS 0.15F /* speech goes on until the probability falls this far below the threshold */
 
 /* A live stream may idle for hours on a muted input's dither (-74 dBFS). A file may be as quiet as it likes.
  */
@@ -48,7 +52,8 @@ static float power_of(const float *samples, float *mean)
 static void level(steno_listener *listener, const float *samples, float power, float *levelled)
 {
     listener->loudest = STENO_MAX(STENO_MAX(power, listener->loudest * FADE_PER_CHUNK), QUIETEST_PEAK);
-    const float gain = VAD_LEVEL / sqrtf(listener->loudest);
+    listener->latest = STENO_MAX(STENO_MAX(power, listener->latest * QUICK_FADE_PER_CHUNK), QUIETEST_PEAK);
+    const float gain = VAD_LEVEL / sqrtf(STENO_MIN(listener->loudest, listener->latest * DEEPEST_FALL));
     for (int i = 0; i < STENO_CHUNK; i++)
         levelled[i] = (samples[i] - listener->offset) * gain;
 }
@@ -78,7 +83,7 @@ static void forget_sound(steno_listener *listener)
 {
     if (listener->loudest > 0)
         steno_silero_reset(listener->vad);
-    listener->loudest = 0;
+    listener->loudest = listener->latest = 0;
     listener->in_speech = false;
 }
 

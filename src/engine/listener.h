@@ -10,6 +10,7 @@ typedef struct steno_listener {
     steno_silero *vad; /* or NULL */
     float threshold;
     float loudest; /* the greatest recent chunk power, fading */
+    float latest;  /* the same, fading quickly */
     float offset;  /* of the samples from zero */
     float hush;    /* chunks of no more power than this hold nothing */
     int hushed;    /* how many such chunks came last, up to the number at which the VAD rests */

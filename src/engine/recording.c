@@ -44,12 +44,12 @@ void steno_recording_close(steno_recording *recording)
     steno_settings_free(&recording->settings);
 }
 
-/* Twice a batch, so that a finished window's place is refilled at once; with context, one at a time. */
+/* A batch and a half, so that a finished window's place is refilled at once; with context, one at a time. */
 static bool has_room_for_window(const steno_recording *recording)
 {
     const int most = recording->settings.is_sequential
                          ? 1
-                         : STENO_MAX(2 * recording->model->info.batch_size, STENO_MOST_VOTERS);
+                         : STENO_MAX(recording->model->info.batch_size * 3 / 2, STENO_MOST_VOTERS);
     return !recording->gate && recording->windows < most && recording->timeline.count < STENO_MOST_ENTRIES;
 }
 

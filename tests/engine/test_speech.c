@@ -149,6 +149,22 @@ static void the_words_do_not_depend_on_loudness(void **state)
     free(audio.items);
 }
 
+static void a_soft_speaker_is_heard_after_a_loud_one(void **state)
+{
+    (void)state;
+    steno_samples audio = {0};
+    append_sample(&audio, 0);
+    const size_t loud = audio.count;
+    append_speech(&audio, "en/7902-96591-0001.wav", 0);
+    for (size_t i = loud; i < audio.count; i++)
+        audio.items[i] *= 0.015F;
+    steno_transcript *transcript = transcribe(&audio, greedy("en"));
+    if (occurrences(transcript->text, "computer") != 1 || occurrences(transcript->text, "to come") != 1)
+        fail_msg("%s", transcript->text);
+    steno_transcript_free(transcript);
+    free(audio.items);
+}
+
 /* The words of `text` in lower case, each after one space. */
 static void spell_plainly(steno_string *plain, const char *text)
 {
@@ -364,6 +380,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(text_stays_within_its_utterance_across_long_gaps),
         cmocka_unit_test(a_lone_word_is_heard),
         cmocka_unit_test(the_words_do_not_depend_on_loudness),
+        cmocka_unit_test(a_soft_speaker_is_heard_after_a_loud_one),
         cmocka_unit_test(unbroken_speech_loses_no_word_at_the_cut),
         cmocka_unit_test(speech_that_really_repeats_is_kept),
         cmocka_unit_test(a_greeting_does_not_decide_the_language),
