@@ -293,7 +293,7 @@ static void pack_unit(const void *context, int unit, void *scratch)
                     at.group->keys, at.head, wave_head(job, unit), scratch);
     const steno_relative *relative = &job->op->relative;
     if (relative->table.buffer)
-        steno_head_pack_backwards(job->cpu, &job->layout, &relative->table,
+        steno_head_pack_backwards(job->cpu, &job->layout, &relative->table, relative->zero_row,
                                   relative->zero_row + at.group->position + at.group->rows - 1,
                                   at.group->rows + at.group->keys - 1, at.head,
                                   wave_head(job, unit) + job->layout.bytes, scratch);

@@ -117,9 +117,11 @@ void steno_head_pack(const steno_cpu *cpu, const steno_head_layout *layout, cons
 }
 
 void steno_head_pack_backwards(const steno_cpu *cpu, const steno_head_layout *layout, const steno_view *table,
-                               int last, int count, int index, char *panels, float *scratch)
+                               int centre, int last, int count, int index, char *panels, float *scratch)
 {
-    const head_rows rows = open_rows(cpu, table, last, -1, count, index, layout->size);
+    head_rows rows = open_rows(cpu, table, last, -1, count, index, layout->size);
+    /* A mean would depend on which rows this group needs, and its rounding on the group's size. */
+    rows.kernels->load(steno_cpu_view_at(table, centre, index * layout->size), layout->size, rows.centre);
     const int columns = layout->key_product->panel_columns;
     for (int first = 0; first < count; first += columns, panels += layout->key_panel_bytes)
         pack_keys(layout, &rows, first, (steno_key_block){.padded = columns, .keys = panels}, scratch);

@@ -37,9 +37,10 @@ steno_key_block steno_head_block(const steno_head_layout *layout, char *head, in
 void steno_head_pack(const steno_cpu *cpu, const steno_head_layout *layout, const steno_view *keys,
                      const steno_view *values, int first, int count, int index, char *head, float *scratch);
 
-/* Packs head `index` of `count` rows of a table, from row `last` backwards, as one run of key panels. */
+/* Packs head `index` of `count` rows of a table, from row `last` backwards and less row `centre`, as one run
+ * of key panels. */
 void steno_head_pack_backwards(const steno_cpu *cpu, const steno_head_layout *layout, const steno_view *table,
-                               int last, int count, int index, char *panels, float *scratch);
+                               int centre, int last, int count, int index, char *panels, float *scratch);
 
 static inline char *steno_store_head(const steno_cpu_store *store, int slot, int head)
 {

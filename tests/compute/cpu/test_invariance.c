@@ -77,7 +77,7 @@ static steno_groups groups_of(layers *self, company with, int max_rows)
     return (steno_groups){buffer_of(self, STENO_I32, groups, sizeof groups), max_rows, KEYS};
 }
 
-/* Over packed keys, over a store, and row by row with relative positions; each feeds the next. */
+/* Over packed keys, over a store, and with relative positions; each feeds the next. */
 static steno_view record_attention(layers *self, company with, steno_view queries)
 {
     const steno_view keys = view_of(self, noise(self, KEYS * WIDTH, 2), KEYS, WIDTH);

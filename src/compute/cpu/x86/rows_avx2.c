@@ -184,12 +184,12 @@ STENO_ALWAYS_INLINE void gelu(__m256 *x, int n)
         x[i] = _mm256_fnmadd_ps(distance[i], tail[i], relu(x[i]));
 }
 
-/* x *= sigmoid(gates) */
+/* x *= sigmoid(gates). A minimum gives its second operand if either is NaN, which so gets through. */
 STENO_ALWAYS_INLINE void times_sigmoid(__m256 *x, const __m256 *gates, int n)
 {
     __m256 power[BUNCH];
     FOR_EACH (i, n)
-        power[i] = _mm256_min_ps(floor_exponent(_mm256_mul_ps(gates[i], splat(-LOG2_E))), splat(120));
+        power[i] = _mm256_min_ps(splat(120), floor_exponent(_mm256_mul_ps(gates[i], splat(-LOG2_E))));
     exp2_exact(power, n);
     FOR_EACH (i, n)
         x[i] = _mm256_div_ps(x[i], _mm256_add_ps(splat(1), power[i]));
