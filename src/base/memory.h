@@ -62,6 +62,8 @@ void steno_arena_free(steno_arena *arena);
 /* Zeroed, page-aligned memory that costs nothing until it is touched, or NULL. `dense` says that all of it
  * will be, so huge pages are worth asking for. */
 void *steno_pages_alloc(size_t size, bool dense);
+/* Gives the whole pages within a range back to the system. What they then hold is undefined. */
+void steno_pages_discard(void *bytes, size_t size);
 void steno_pages_free(void *pages, size_t size);
 
 #endif

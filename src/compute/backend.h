@@ -25,6 +25,9 @@ typedef struct steno_backend_table {
                                  size_t size, steno_error *error);
     steno_status (*read_buffer)(steno_backend *backend, const steno_buffer *buffer, void *bytes, size_t size,
                                 steno_error *error);
+    /* Says that some rows of a view will be written before they are read again. NULL if that frees nothing.
+     */
+    void (*discard_rows)(steno_view view, int first, int count);
     /* The source is not needed afterwards. */
     steno_status (*create_matrix)(steno_backend *backend, const steno_matrix_source *source,
                                   const steno_matrix **matrix, steno_error *error);

@@ -11,8 +11,8 @@ enum { CHUNKS_AT_ONCE = 16, CHUNKS_BEFORE_REST = 32 };
 #define VAD_LEVEL 0.25F        /* root mean square */
 #define FADE_PER_CHUNK 0.9927F /* in power: 1 dB a second */
 /* After a bang or a loud speaker, a soft one must not have to wait for that: the last moment's sound is never
- * left more than 30 dB down, where Silero still hears speech and takes noise for noise. */
-#define DEEPEST_FALL 1000.0F
+ * left more than 35 dB down, where Silero still hears speech and takes noise for noise. */
+#define DEEPEST_FALL 3000.0F
 #define QUICK_FADE_PER_CHUNK 0.4F /* 125 dB a second */
 #define QUIETEST_PEAK 1e-9F       /* in power: the rounding noise of 16 bits is not worth raising */
 #define OFFSET_STEP 0.05F         /* how fast the estimate of a constant offset follows */

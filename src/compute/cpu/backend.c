@@ -57,6 +57,13 @@ static steno_status read_buffer(steno_backend *backend, const steno_buffer *buff
     return STENO_OK;
 }
 
+static void discard_rows(steno_view view, int first, int count)
+{
+    const size_t size = steno_cpu_element_size(view.buffer->type), row = (size_t)view.stride * size;
+    steno_pages_discard((char *)steno_cpu_bytes(view.buffer) + view.offset * size + (size_t)first * row,
+                        (size_t)count * row);
+}
+
 static steno_cpu_scratch scratch_of(const steno_cpu *cpu, const steno_op *op, int limit)
 {
     switch (op->kind) {
@@ -161,6 +168,7 @@ static const steno_backend_table table = {
     .create_buffer = create_buffer,
     .write_buffer = write_buffer,
     .read_buffer = read_buffer,
+    .discard_rows = discard_rows,
     .create_matrix = steno_cpu_create_matrix,
     .create_store = steno_cpu_create_store,
     .prepare = prepare,

@@ -38,8 +38,10 @@ void steno_whisper_dismiss(steno_network *head, steno_job *job_head)
     whisper_network *network = (whisper_network *)head;
     const whisper_job *job = (const whisper_job *)job_head;
     network->taken_slots &= ~((uint64_t)1 << job->slot);
-    for (int i = 0; i < lanes_of(job); i++)
+    for (int i = 0; i < lanes_of(job); i++) {
         network->taken_lanes &= ~((uint64_t)1 << job->lanes[i]);
+        steno_whisper_decoder_vacate(&network->decoder, job->lanes[i]);
+    }
     int kept = 0;
     for (int i = 0; i < network->job_count; i++)
         if (network->jobs[i] != job)

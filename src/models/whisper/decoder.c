@@ -13,7 +13,7 @@ typedef struct decoder_layer {
     steno_norm cross_norm;
     steno_linear_weights cross_query, cross_out;
     const steno_kv_store *store;
-    steno_view cache; /* [lanes * WHISPER_LANE_ROWS, keys then values] */
+    steno_view cache;
 } decoder_layer;
 
 /* What recording needs; the programs hold on to it afterwards. */
@@ -209,8 +209,10 @@ void steno_whisper_decoder_load(whisper_decoder *decoder, steno_loader *loader,
     *decoder = (whisper_decoder){.shape = shape, .backend = loader->backend};
     parts p = {0};
     load_embeddings(loader, decoder, &p);
-    for (int number = 0; number < shape->decoder.layers; number++)
+    for (int number = 0; number < shape->decoder.layers; number++) {
         p.layers[number] = load_layer(loader, encoder, number, lanes);
+        decoder->caches[number] = p.layers[number].cache;
+    }
     p.mask = steno_load_constants(loader, mask, STENO_DIVIDE_UP(shape->vocabulary, 32) * sizeof *mask);
     load_interface(loader, decoder, lanes);
     load_scratch(loader, shape, &p);
@@ -223,6 +225,17 @@ void steno_whisper_decoder_load(whisper_decoder *decoder, steno_loader *loader,
 void steno_whisper_decoder_free(whisper_decoder *decoder)
 {
     free(decoder->position_embedding);
+}
+
+/* Sooner or later every lane holds a text that runs to the limit. If it kept those rows, memory would creep
+ * up for hours. */
+void steno_whisper_decoder_vacate(const whisper_decoder *decoder, int lane)
+{
+    enum { USUAL_ROWS = 64 };
+    const steno_backend_table *table = decoder->backend->table;
+    for (int number = 0; table->discard_rows && number < decoder->shape->decoder.layers; number++)
+        table->discard_rows(decoder->caches[number], lane * WHISPER_LANE_ROWS + USUAL_ROWS,
+                            WHISPER_LANE_ROWS - USUAL_ROWS);
 }
 
 /* ---- Filling a batch. Inputs are only written, as they may be uncached memory. --------------------- */

@@ -30,6 +30,7 @@ typedef struct whisper_decoder {
     steno_view logits;              /* [questions, vocabulary] */
     const steno_buffer *selections; /* output */
     steno_view scores;              /* output: [alignment heads * WHISPER_LANE_ROWS, audio positions] */
+    steno_view caches[WHISPER_MAX_LAYERS]; /* [lanes * WHISPER_LANE_ROWS, keys then values] */
     steno_program *programs[WHISPER_DECODER_BUCKETS], *alignment;
 
     /* The batch so far. */
@@ -44,6 +45,9 @@ uint64_t steno_whisper_lane_bytes(const whisper_shape *shape, const steno_backen
 void steno_whisper_decoder_load(whisper_decoder *decoder, steno_loader *loader,
                                 const whisper_encoder *encoder, int lanes, const uint32_t *mask);
 void steno_whisper_decoder_free(whisper_decoder *decoder);
+
+/* Of a lane that no job holds any longer. */
+void steno_whisper_decoder_vacate(const whisper_decoder *decoder, int lane);
 
 void steno_whisper_decoder_begin(whisper_decoder *decoder);
 int steno_whisper_decoder_room(const whisper_decoder *decoder);
