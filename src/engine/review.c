@@ -233,8 +233,10 @@ static bool examine(steno_review *review, steno_decoding *decoding)
     const steno_span rest = {STENO_MIN(covered, review->end), review->end};
     if (loops)
         return steno_tape_count_speech(review->tape, rest) == 0 || add_failure(review, rest);
-    const bool was_left_over =
-        count > 0 ? window.start + (int64_t)decoding->consumed < review->end : review->end < window.end;
+    /* With no segment kept, the same window again would never end. */
+    const bool was_left_over = covered > window.start
+                                   ? window.start + (int64_t)decoding->consumed < review->end
+                                   : review->end < window.end;
     return check_rest(review, rest, was_left_over);
 }
 

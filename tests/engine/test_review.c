@@ -158,6 +158,13 @@ static void say(trial *t, double start, double end, const char *text, size_t tok
     assert_true(STENO_ARRAY_PUSH(&t->decoding.claims, ((steno_claim){start, end})));
 }
 
+static void end_trial(trial *t)
+{
+    free(t->review.findings.items);
+    steno_decoding_free(&t->decoding);
+    steno_tape_free(&t->tape);
+}
+
 typedef struct expectation {
     enum steno_finding_kind kind;
     double start, end;
@@ -171,9 +178,7 @@ static void expect_findings(trial *t, const expectation *expected, size_t count)
         assert_int_equal(t->review.findings.items[i].kind, expected[i].kind);
         assert_span(t->review.findings.items[i].span, expected[i].start, expected[i].end);
     }
-    free(t->review.findings.items);
-    steno_decoding_free(&t->decoding);
-    steno_tape_free(&t->tape);
+    end_trial(t);
 }
 
 #define EXPECT(t, ...)                                                                                       \
@@ -302,6 +307,50 @@ static void an_open_cut_leaves_its_last_segment_to_the_next_window(void **state)
     assert_span((steno_span){0, t.review.end}, 0, 27.28);
 }
 
+static void begin_at_random(trial *t, steno_random *random)
+{
+    const bool is_open = steno_random_int(random, 0, 3) == 0;
+    const double length = is_open ? 30 : steno_random_float(random, 0.3F, 30);
+    const double pause = length * steno_random_float(random, 0.1F, 0.9F);
+    begin(t, TAPE(length, {0, pause}, {pause + steno_random_float(random, 0, 2), length}),
+          is_open ? STENO_CUT_OPEN : STENO_CUT_CLOSED, steno_random_int(random, 0, 1));
+    t->review.has_vad = steno_random_int(random, 0, 3) > 0;
+    t->review.doubts_times = steno_random_int(random, 0, 1);
+    t->decoding.looped = steno_random_int(random, 0, 5) == 0;
+    t->decoding.ran_on = steno_random_int(random, 0, 1);
+    double at = 0;
+    for (int count = steno_random_int(random, 0, 4); count > 0; count--) {
+        const double start = at + steno_random_int(random, 0, 1) * 3.0;
+        at = start + steno_random_float(random, 0.02F, 12);
+        say(t, start, at, "text", (size_t)steno_random_int(random, 1, 40));
+    }
+    if (at > 0 && at < length && steno_random_int(random, 0, 1))
+        t->decoding.consumed = (size_t)STENO_SAMPLES(at);
+}
+
+/* Whatever a model says, a stream must come to an end: a remainder is shorter than its window, and only
+ * remainders are not counted as tries. */
+static void every_review_makes_progress(void **state)
+{
+    (void)state;
+    for (uint32_t seed = 0; seed < 2000; seed++) {
+        trial t;
+        begin_at_random(&t, &(steno_random){.seed = seed});
+        assert_true(steno_review_window(&t.review, &t.decoding));
+        assert_in_range(t.review.end, 1, t.review.cut.span.end);
+        for (size_t i = 0; i < t.review.findings.count; i++) {
+            const steno_finding found = t.review.findings.items[i];
+            assert_true(0 <= found.span.start && found.span.start <= found.span.end &&
+                        found.span.end <= t.review.cut.span.end);
+            if (found.kind == STENO_FOUND_REMAINDER)
+                assert_in_range(steno_span_length(found.span), 1, t.review.cut.span.end - 1);
+            if (found.kind == STENO_FOUND_RETRY)
+                assert_true(t.review.may_retry && steno_span_length(found.span) > 0);
+        }
+        end_trial(&t);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -319,6 +368,7 @@ int main(void)
         cmocka_unit_test(repetition_that_ends_properly_is_believed_at_last),
         cmocka_unit_test(what_the_model_left_over_gets_a_window),
         cmocka_unit_test(an_open_cut_leaves_its_last_segment_to_the_next_window),
+        cmocka_unit_test(every_review_makes_progress),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
