@@ -57,11 +57,15 @@ class Steno:
 
 
 @pytest.fixture
-def steno(tmp_path):
+def steno(tmp_path, request):
     program = Path(os.environ.get("STENO_BIN", ROOT / "build/test/bin/steno")).resolve()
     if not program.is_file():
         missing(f"the program {program} (STENO_BIN)")
-    return Steno(program, tmp_path)
+    steno = Steno(program, tmp_path)
+    # Other tests are the same on every machine, and spared the leaks of drivers that `auto` only looks at.
+    if "vulkan" not in request.node.name:
+        steno.env["VK_DRIVER_FILES"] = str(tmp_path / "no-driver.json")
+    return steno
 
 
 @pytest.fixture(scope="session")
