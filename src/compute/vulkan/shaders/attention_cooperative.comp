@@ -125,6 +125,10 @@ uint table_row(uint row, uint key)
 // these tiles alone come straight from their buffer.
 void multiply_distances(uint first_distance)
 {
+    // Never true. Synchronisation validation does not count a tile's load as a read, and reports a hazard on
+    // a buffer that nothing else reads.
+    if (p.table_rows == 0)
+        staged[desk] = table[0];
     sum_tile terms[DISTANCES / TILE_COLUMNS];
     UNROLL (j, DISTANCES / TILE_COLUMNS) {
         uint at = row_at(p.table, first_distance + j * TILE_COLUMNS) + head() * HEAD_OCTETS;
