@@ -82,6 +82,12 @@ typedef enum steno_log_level {
 /* May be called from any thread, and must not call back into steno. */
 typedef void steno_log_callback(void *user, steno_log_level level, const char *message);
 
+/* A fault inside a GPU driver ends the process, so steno would rather try a device, driver or build that it
+ * does not know in another one. Start a process that passes `request` to `steno_probe`, wait for it, and
+ * return false if it could not be started. What it found, or that it died, comes back through the
+ * `cache_folder`, without which this is never called. */
+typedef bool steno_probe_callback(void *user, const char *request);
+
 typedef struct steno_runtime_options {
     size_t size;
     /* "auto" (default): the best GPU, else the CPU, with a warning if a GPU failed. "cpu": no Vulkan call
@@ -91,6 +97,13 @@ typedef struct steno_runtime_options {
     uint64_t memory_limit; /* bytes of working memory per model, beside its weights; 0: a modest batch */
     steno_log_callback *log;
     void *log_user;
+    /* The most demanding GPU kernels to use: "cooperative" (default) or "plain". */
+    const char *gpu_tier;
+    /* Where steno remembers GPUs between starts: compiled kernels, self-tests, and the marker that a crash
+     * inside a driver leaves. It is made if missing, and may be deleted. NULL (default): nothing is kept. */
+    const char *cache_folder;
+    steno_probe_callback *probe; /* NULL (default): new drivers are tried in this process */
+    void *probe_user;
 } steno_runtime_options;
 
 STENO_API void steno_runtime_options_init(steno_runtime_options *options, size_t size);
@@ -153,6 +166,9 @@ typedef struct steno_model_info {
     const int *chunks_ms;
     int chunk_count;
     int max_live_streams; /* open at once; 0: no limit */
+    const char *tier;     /* on a GPU "cooperative" or "plain", else NULL */
+    /* A sentence, if the machine has a GPU that failed or was passed over for the CPU; else NULL. */
+    const char *fallback_reason;
 } steno_model_info;
 
 STENO_API void steno_model_options_init(steno_model_options *options, size_t size);
@@ -161,7 +177,8 @@ STENO_API steno_status steno_model_open(steno_model **model, const char *path,
                                         const steno_model_options *options, steno_error *error);
 /* Gives up the caller's hold; the model lives until its last stream is closed too. */
 STENO_API void steno_model_close(steno_model *model);
-/* Valid for as long as the model. */
+/* Valid and unchanged for as long as the model. If its GPU fails, the model goes on on the CPU, and later
+ * calls give another description that says so. */
 STENO_API const steno_model_info *steno_model_get_info(const steno_model *model);
 
 /* ---- Results --------------------------------------------------------------------------------------- */

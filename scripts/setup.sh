@@ -74,6 +74,8 @@ libavcodec-dev       pkg-config libavcodec
 libswresample-dev    pkg-config libswresample
 libcurl4-openssl-dev pkg-config libcurl
 nettle-dev           pkg-config nettle
+libmicrohttpd-dev    pkg-config libmicrohttpd
+libwslay-dev         pkg-config libwslay || [ -f /usr/include/wslay/wslay.h ]
 ca-certificates      ! has apt-get || [ -f /etc/ssl/certs/ca-certificates.crt ]
 END
 }
@@ -82,6 +84,7 @@ require_test_packages() {
     require_packages <<'END'
 libcmocka-dev           pkg-config cmocka
 ffmpeg                  has ffmpeg
+curl                    has curl
 libsdl2-2.0-0           ! has apt-get || ls /usr/lib/*/libSDL2-2.0.so.0
 mesa-vulkan-drivers     ! has apt-get || ls /usr/share/vulkan/icd.d/lvp_icd*.json
 vulkan-validationlayers ! has apt-get || ls /usr/share/vulkan/explicit_layer.d/*khronos_validation.json

@@ -13,6 +13,7 @@ struct steno_runtime {
     steno_pool *pool;
     steno_vulkan_device *gpu; /* NULL: the CPU */
     bool may_fall_back;       /* the GPU was our choice, not the caller's */
+    steno_error gpu_refusal;  /* why the machine's GPU is not used; its status is STENO_OK if it has none */
 };
 
 /* `steno_runtime_close` lets go. */

@@ -1,0 +1,3 @@
+add_subdirectory(whisper)
+add_subdirectory(parakeet)
+add_subdirectory(nemo)
