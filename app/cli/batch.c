@@ -7,9 +7,9 @@
 #include "cli/platform.h"
 #include "cli/quantity.h"
 #include "cli/queue.h"
-#include "cli/recording.h"
 #include "cli/results.h"
 #include "cli/terminal.h"
+#include "media/recording.h"
 
 #include <math.h>
 #include <stdlib.h>

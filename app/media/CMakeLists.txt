@@ -1,4 +1,4 @@
-target_sources(steno_app PRIVATE formats.c mixer.c reader.c source.c timeline.c wav.c)
+target_sources(steno_app PRIVATE formats.c mixer.c reader.c recording.c source.c timeline.c wav.c)
 
 if(STENO_FFMPEG)
     pkg_check_modules(STENO_AV REQUIRED IMPORTED_TARGET GLOBAL

@@ -1,4 +1,4 @@
-#include "cli/recording.h"
+#include "media/recording.h"
 
 #include "base/error.h"
 

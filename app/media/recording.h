@@ -1,6 +1,6 @@
 /* Passing one recording through a model: a stream for each channel, fed and read on the calling thread. */
-#ifndef STENO_CLI_RECORDING_H
-#define STENO_CLI_RECORDING_H
+#ifndef STENO_APP_MEDIA_RECORDING_H
+#define STENO_APP_MEDIA_RECORDING_H
 
 #include "media/media.h"
 
