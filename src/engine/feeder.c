@@ -27,7 +27,7 @@ steno_status steno_feeder_open(steno_feeder *feeder, steno_recording *recording,
     *feeder = (steno_feeder){
         .recording = recording,
         .streaming = network->streaming,
-        .ticket = {.client = recording->client, .priority = STENO_PRIORITY_LIVE},
+        .ticket = {.client = recording->client, .priority = STENO_PRIORITY_LIVE, .is_stream = true},
     };
     if (!STENO_ARRAY_RESERVE(&feeder->tokens, USUAL_TOKENS))
         return STENO_FAIL_MEMORY(error);
@@ -188,7 +188,7 @@ static steno_status queue_tokens(steno_feeder *feeder, steno_error *error)
     const steno_timed_token *tokens;
     int64_t decoded;
     const size_t count = feeder->streaming->take(feeder->ticket.job, &tokens, &decoded);
-    feeder->decoded = STENO_MIN(feeder->origin + decoded, feeder->position);
+    feeder->decoded = STENO_MAX(feeder->decoded, STENO_MIN(feeder->origin + decoded, feeder->position));
     feeder->tokens.count -= feeder->taken;
     memmove(feeder->tokens.items, feeder->tokens.items + feeder->taken,
             feeder->tokens.count * sizeof *tokens);
@@ -205,6 +205,17 @@ static steno_status queue_tokens(steno_feeder *feeder, steno_error *error)
     return STENO_OK;
 }
 
+/* Feeding finds the same stop, or the same silence, again. The lost run may have found tokens. */
+static steno_status replay(steno_feeder *feeder, steno_error *error)
+{
+    const int64_t earliest = STENO_MAX(feeder->decoded - STENO_FEEDER_REPLAY - feeder->origin, 0);
+    const int64_t from = feeder->origin + feeder->streaming->rewind(feeder->ticket.job, earliest);
+    STENO_TRY(queue_tokens(feeder, error));
+    feeder->position = from;
+    feeder->state = STENO_FEEDER_FEEDS;
+    return STENO_OK;
+}
+
 steno_status steno_feeder_collect(steno_feeder *feeder, steno_error *error)
 {
     if (!feeder->is_out)
@@ -213,6 +224,8 @@ steno_status steno_feeder_collect(steno_feeder *feeder, steno_error *error)
         return STENO_AGAIN;
     feeder->is_out = false;
     const steno_error *outcome = &feeder->ticket.error;
+    if (outcome->status == STENO_AGAIN)
+        return replay(feeder, error);
     return outcome->status == STENO_OK ? queue_tokens(feeder, error)
                                        : STENO_FAIL(error, outcome->status, "%s", outcome->message);
 }

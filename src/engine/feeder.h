@@ -9,6 +9,9 @@
 
 #include "engine/recording.h"
 
+/* When a model moves to another device, it hears up to this much again, more than its attention reaches. */
+#define STENO_FEEDER_REPLAY STENO_SAMPLES(8)
+
 /* It must not move while open. */
 typedef struct steno_feeder {
     steno_recording *recording;

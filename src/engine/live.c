@@ -17,7 +17,9 @@ steno_status steno_live_open(steno_live **opened, steno_recording *recording,
     *opened = live;
     if (!live)
         return STENO_FAIL_MEMORY(error);
-    *live = (steno_live){method, recording, {.pause = STENO_SAMPLES((int64_t)options->endpoint_ms) / 1000}};
+    *live = (steno_live){.method = method,
+                         .recording = recording,
+                         .endpointer.pause = STENO_SAMPLES((int64_t)options->endpoint_ms) / 1000};
     return method->open(live, error);
 }
 
@@ -152,6 +154,7 @@ steno_status steno_live_advance(steno_live *live, steno_error *error)
     steno_status status = STENO_OK;
     while (status == STENO_OK)
         status = walk(live, error);
-    steno_tape_forget(&live->recording->tape, earliest_needed(live));
+    const int64_t recent = STENO_MAX(live->endpointer.position - live->look_back - STENO_LIVE_MARGIN, 0);
+    steno_tape_forget(&live->recording->tape, STENO_MIN(earliest_needed(live), recent));
     return status == STENO_AGAIN ? STENO_OK : status;
 }

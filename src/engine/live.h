@@ -14,6 +14,7 @@ typedef struct steno_live {
     const struct steno_live_method *method;
     steno_recording *recording;
     steno_endpointer endpointer; /* its position is the walk's */
+    int64_t look_back;           /* the tape also reaches this far before that, and a margin */
 } steno_live;
 
 /* The recording outlives it. Close it even after a failure. */

@@ -46,6 +46,7 @@ static steno_status open_native(steno_live *head, steno_error *error)
         !STENO_ARRAY_RESERVE(&recording->tape.chunks, USUAL_TAPE / STENO_CHUNK))
         return STENO_FAIL_MEMORY(error);
     STENO_TRY(steno_timeline_reserve(&recording->timeline, error));
+    head->look_back = STENO_FEEDER_REPLAY;
     return steno_feeder_open(&live->feeder, recording, error);
 }
 

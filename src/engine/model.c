@@ -30,67 +30,49 @@ void steno_model_file_close(steno_model_file *file)
     steno_checkpoint_close(&file->checkpoint);
 }
 
-static void unload(steno_model *model)
+/* ---- Moving to the CPU ----------------------------------------------------------------------------- */
+
+static bool is_closing(void *user)
 {
-    if (model->network)
-        steno_model_family(model)->close(model->network);
-    steno_backend_close(model->backend);
-    model->network = NULL;
-    model->backend = NULL;
+    steno_model *model = user;
+    return atomic_load(&model->scheduler.is_stopping);
 }
 
-static steno_status load_on(steno_model *model, bool on_gpu, const steno_model_options *options,
-                            steno_error *error)
+/* Whatever streams were allowed to ask of the first placement must fit here too. */
+static steno_network *take_over(void *user, steno_error *failure)
 {
-    STENO_TRY(steno_runtime_open_backend(model->runtime, on_gpu, options->precision, &model->backend, error));
-    steno_loader loader = {
-        .blueprint = &model->file.blueprint,
-        .backend = model->backend,
-        .is_cancelled = options->is_cancelled,
-        .cancel_user = options->cancel_user,
-    };
-    const steno_limits limits = {.beam_size = options->max_beam_size,
-                                 .memory = model->runtime->memory_limit,
-                                 .live_streams = options->max_live_streams,
-                                 .pool = model->runtime->pool};
-    return steno_model_family(model)->load(&model->network, &loader, limits, error);
+    steno_model *model = user;
+    steno_log(&model->runtime->logger, STENO_LOG_WARNING, "going on with the CPU: %s", failure->message);
+    steno_placement_leave_device(&model->first);
+    const steno_model_options options = {.precision = model->precision,
+                                         .max_beam_size = model->info.max_beam_size,
+                                         .max_live_streams = model->info.max_live_streams,
+                                         .is_cancelled = is_closing,
+                                         .cancel_user = model};
+    steno_error error;
+    if (steno_placement_load_on_cpu(&model->standby, &model->file.blueprint, model->runtime, &options,
+                                    failure, &error) == STENO_OK) {
+        atomic_store(&model->current, &model->standby);
+        return model->standby.network;
+    }
+    steno_error_prefix(&error, "%s; and the CPU cannot take over", failure->message);
+    *failure = error;
+    return NULL;
 }
 
-static steno_status load_on_best_device(steno_model *model, const steno_model_options *options,
-                                        steno_error *error)
+/* Only now, since a damaged model gives NaN on any device. */
+static void blame_gpu(void *user)
 {
-    const steno_runtime *runtime = model->runtime;
-    if (!runtime->gpu || !runtime->may_fall_back)
-        return load_on(model, runtime->gpu != NULL, options, error);
-    steno_error reason;
-    if (load_on(model, true, options, &reason) == STENO_OK)
-        return STENO_OK;
-    if (reason.status == STENO_ERROR_CANCELLED)
-        return STENO_FAIL(error, STENO_ERROR_CANCELLED, "%s", reason.message);
-    steno_log(&runtime->logger, STENO_LOG_WARNING, "using the CPU: %s", reason.message);
-    unload(model);
-    return load_on(model, false, options, error);
+    steno_model *model = user;
+    (void)model;
 }
 
-static steno_model_info describe(const steno_model *model)
+steno_standby steno_model_standby(steno_model *model)
 {
-    const steno_blueprint *blueprint = &model->file.blueprint;
-    return (steno_model_info){
-        .family = blueprint->family->name,
-        .name = blueprint->name,
-        .device = model->backend->device,
-        .device_name = model->backend->description,
-        .precision = steno_blueprint_precision(blueprint, model->backend->precision),
-        .languages = blueprint->languages,
-        .language_count = blueprint->language_count,
-        .max_beam_size = model->network->max_beam_size,
-        .batch_size = model->network->max_jobs,
-        .can_translate = blueprint->can_translate,
-        .chunks_ms = model->network->chunks_ms,
-        .chunk_count = model->network->chunk_count,
-        .max_live_streams = model->network->max_live_streams,
-    };
+    return (steno_standby){take_over, blame_gpu, model};
 }
+
+/* ---- Opening and closing --------------------------------------------------------------------------- */
 
 steno_model *steno_model_create(void)
 {
@@ -108,9 +90,14 @@ steno_status steno_model_load(steno_model *model, const steno_model_options *giv
         model->runtime = steno_runtime_hold(options.runtime);
     else
         STENO_TRY(steno_runtime_open(&model->runtime, NULL, error));
-    STENO_TRY(load_on_best_device(model, &options, error));
-    model->info = describe(model);
-    return steno_scheduler_start(&model->scheduler, steno_model_family(model), model->network, error);
+    STENO_TRY(steno_placement_load(&model->first, &model->file.blueprint, model->runtime, &options, error));
+    model->precision = options.precision;
+    model->network = model->first.network;
+    model->info = model->first.info;
+    atomic_init(&model->current, &model->first);
+    const steno_standby standby = model->info.tier ? steno_model_standby(model) : (steno_standby){0};
+    return steno_scheduler_start(&model->scheduler, steno_model_family(model), model->network, standby,
+                                 error);
 }
 
 steno_status steno_model_open(steno_model **opened, const char *path, const steno_model_options *options,
@@ -141,7 +128,8 @@ void steno_model_close(steno_model *model)
     if (!model || atomic_fetch_sub(&model->holders, 1) > 1)
         return;
     steno_scheduler_stop(&model->scheduler);
-    unload(model);
+    steno_placement_unload(&model->standby);
+    steno_placement_unload(&model->first);
     steno_runtime_close(model->runtime);
     steno_model_file_close(&model->file);
     free(model);
@@ -149,5 +137,5 @@ void steno_model_close(steno_model *model)
 
 const steno_model_info *steno_model_get_info(const steno_model *model)
 {
-    return &model->info;
+    return &model->current->info;
 }

@@ -2,7 +2,7 @@
 #ifndef STENO_ENGINE_MODEL_H
 #define STENO_ENGINE_MODEL_H
 
-#include "engine/runtime.h"
+#include "engine/placement.h"
 #include "engine/scheduler.h"
 
 /* A checkpoint and its blueprint. All zeros is closed; it must not move while open. */
@@ -24,15 +24,22 @@ struct steno_model {
     atomic_int holders;
     steno_model_file file;
     steno_runtime *runtime;
-    steno_backend *backend;
+    steno_precision precision; /* that was asked for */
+    steno_placement first;
+    steno_placement standby; /* on the CPU, once the first has failed */
+    _Atomic(const steno_placement *) current;
+    /* The first's, for good: streams make their jobs with these, wherever the jobs then run. */
     steno_network *network;
-    steno_scheduler scheduler;
     steno_model_info info;
+    steno_scheduler scheduler;
 };
 
 /* `steno_model_open` in two steps, between which the caller opens `file`. NULL if memory ran out. */
 steno_model *steno_model_create(void);
 steno_status steno_model_load(steno_model *model, const steno_model_options *given, steno_error *error);
+
+/* What moves the model to the CPU when its device fails. */
+steno_standby steno_model_standby(steno_model *model);
 
 /* `steno_model_close` lets go. */
 steno_model *steno_model_hold(steno_model *model);

@@ -51,7 +51,17 @@ static void hand_back_ended(steno_scheduler *scheduler, const steno_error *outco
     }
 }
 
-/* Sends the least pressing job back to the queue. It loses its work, so that happens only once to each. */
+/* Sends an admitted job back to the queue, where it goes before work that has not started. */
+static void requeue(steno_scheduler *scheduler, steno_ticket **link)
+{
+    steno_ticket *ticket = *link;
+    *link = ticket->next;
+    scheduler->family->dismiss(scheduler->network, ticket->job);
+    ticket->priority = STENO_MAX(ticket->priority, STENO_PRIORITY_URGENT);
+    insert(&scheduler->queued, ticket, STENO_TICKET_QUEUED);
+}
+
+/* The least pressing job loses its work, so that happens only once to each. */
 static bool make_room(steno_scheduler *scheduler)
 {
     steno_ticket **last = NULL;
@@ -60,27 +70,69 @@ static bool make_room(steno_scheduler *scheduler)
             last = link;
     if (!last)
         return false;
-    steno_ticket *ticket = *last;
-    *last = ticket->next;
-    scheduler->family->dismiss(scheduler->network, ticket->job);
-    ticket->has_given_way = true;
-    ticket->priority = STENO_PRIORITY_URGENT;
-    insert(&scheduler->queued, ticket, STENO_TICKET_QUEUED);
+    (*last)->has_given_way = true;
+    requeue(scheduler, last);
     return true;
 }
 
 /* Strictly in turn, so that a job with many beams is not passed over for ever. */
 static void admit(steno_scheduler *scheduler)
 {
+    static const steno_error forgotten = {STENO_AGAIN, "the job's history is gone"};
     while (scheduler->queued) {
         steno_ticket *ticket = scheduler->queued;
-        if (scheduler->family->admit(scheduler->network, ticket->job)) {
+        if (scheduler->breakdown.status != STENO_OK) {
+            hand_back(scheduler, &scheduler->queued, &scheduler->breakdown);
+        } else if (ticket->history && ticket->history != scheduler->network) {
+            ticket->history = NULL;
+            hand_back(scheduler, &scheduler->queued, &forgotten);
+        } else if (scheduler->family->admit(scheduler->network, ticket->job)) {
+            ticket->history = ticket->is_stream ? scheduler->network : NULL;
             scheduler->queued = ticket->next;
             insert(&scheduler->admitted, ticket, STENO_TICKET_ADMITTED);
         } else if (ticket->priority < STENO_PRIORITY_LIVE || !make_room(scheduler)) {
             return;
         }
     }
+}
+
+/* ---- Working --------------------------------------------------------------------------------------- */
+
+/* Loading takes a while, in which callers may come and go. */
+static void change_network(steno_scheduler *scheduler, steno_error *failure)
+{
+    while (scheduler->admitted)
+        requeue(scheduler, &scheduler->admitted);
+    steno_mutex_unlock(&scheduler->lock);
+    steno_network *network = scheduler->standby.take_over(scheduler->standby.user, failure);
+    steno_mutex_lock(&scheduler->lock);
+    scheduler->standby.take_over = NULL;
+    if (network)
+        scheduler->network = network;
+    else
+        scheduler->breakdown = *failure;
+}
+
+static bool has_finished_job(const steno_scheduler *scheduler)
+{
+    const steno_ticket *ticket = scheduler->admitted;
+    while (ticket && !ticket->job->finished)
+        ticket = ticket->next;
+    return ticket != NULL;
+}
+
+/* Without the lock: only this thread changes the list of admitted jobs. */
+static steno_error work(steno_scheduler *scheduler)
+{
+    steno_standby *standby = &scheduler->standby;
+    steno_error outcome = {0};
+    outcome.status = scheduler->family->advance(scheduler->network, &outcome);
+    const bool is_on_trial = standby->has_succeeded && !standby->take_over;
+    if (is_on_trial && outcome.status == STENO_OK && has_finished_job(scheduler)) {
+        standby->has_succeeded(standby->user);
+        standby->has_succeeded = NULL;
+    }
+    return outcome;
 }
 
 static void run(void *context)
@@ -96,18 +148,20 @@ static void run(void *context)
             continue;
         }
         steno_mutex_unlock(&scheduler->lock);
-        steno_error outcome = {0};
-        outcome.status = scheduler->family->advance(scheduler->network, &outcome);
+        steno_error outcome = work(scheduler);
         steno_mutex_lock(&scheduler->lock);
-        hand_back_ended(scheduler, &outcome);
+        if (outcome.status != STENO_OK && scheduler->standby.take_over)
+            change_network(scheduler, &outcome);
+        else
+            hand_back_ended(scheduler, &outcome);
     }
     steno_mutex_unlock(&scheduler->lock);
 }
 
 steno_status steno_scheduler_start(steno_scheduler *scheduler, const steno_family *family,
-                                   steno_network *network, steno_error *error)
+                                   steno_network *network, steno_standby standby, steno_error *error)
 {
-    *scheduler = (steno_scheduler){.family = family, .network = network};
+    *scheduler = (steno_scheduler){.family = family, .network = network, .standby = standby};
     steno_mutex_init(&scheduler->lock);
     steno_condition_init(&scheduler->has_work);
     return steno_thread_start(&scheduler->thread, run, scheduler, error);

@@ -1,10 +1,13 @@
 /* The one thread that drives a model. It admits jobs from all callers in turn, as rows come free, and has the
- * family advance them together. Between slices live work goes first, and a cancellation takes effect. */
+ * family advance them together. Between slices live work goes first, and a cancellation takes effect. If the
+ * network fails and there is a standby, the jobs start again on that. */
 #ifndef STENO_ENGINE_SCHEDULER_H
 #define STENO_ENGINE_SCHEDULER_H
 
 #include "base/thread.h"
 #include "models/family.h"
+
+#include <stdatomic.h>
 
 /* A stream, as the scheduler sees it. Only the scheduler's functions touch it. */
 typedef struct steno_client {
@@ -26,29 +29,44 @@ typedef enum steno_priority {
     STENO_PRIORITY_LIVE,   /* it is also worked on first, and takes another job's rows if it must */
 } steno_priority;
 
-/* A job on its way through the scheduler. The client fills the first three fields, and must not move it. */
+/* A job on its way through the scheduler. The client fills the first four fields, and must not move it. */
 typedef struct steno_ticket {
     steno_job *job;
     steno_client *client;
     steno_priority priority;
-    steno_error error; /* how it went, once it is back */
+    /* Each run goes on from what the last one left in the network. If that is gone, the ticket comes back
+     * with STENO_AGAIN, and the job has to be rewound. */
+    bool is_stream;
+    steno_error error;            /* how it went, once it is back */
+    const steno_network *history; /* where a stream last ran */
     steno_ticket_state state;
     bool is_recalled, has_given_way;
     struct steno_ticket *next;
 } steno_ticket;
 
+/* Its functions are called on the scheduler's thread, each at most once. */
+typedef struct steno_standby {
+    /* The failed network has no jobs left. Gives another of the same blueprint, or changes `failure`. */
+    steno_network *(*take_over)(void *user, steno_error *failure);
+    /* A job has come through the new network, so the fault lay neither in the model nor in the work. */
+    void (*has_succeeded)(void *user);
+    void *user;
+} steno_standby;
+
 typedef struct steno_scheduler {
     const steno_family *family;
     steno_network *network;
+    steno_standby standby; /* all zeros: none */
+    steno_error breakdown; /* of a standby that could not take over; then nothing runs any more */
     steno_thread thread;
     steno_mutex lock; /* guards what follows, and every client and ticket */
     steno_condition has_work;
     steno_ticket *queued, *admitted;
-    bool is_stopping;
+    atomic_bool is_stopping;
 } steno_scheduler;
 
 steno_status steno_scheduler_start(steno_scheduler *scheduler, const steno_family *family,
-                                   steno_network *network, steno_error *error);
+                                   steno_network *network, steno_standby standby, steno_error *error);
 /* With no ticket out. Does nothing if it was never started. */
 void steno_scheduler_stop(steno_scheduler *scheduler);
 

@@ -23,6 +23,9 @@ struct steno_stream {
     bool is_finished;
     steno_error failure;
 
+    const steno_model_info *known_model; /* where the reader believes it to be */
+    steno_warning notice;
+
     steno_entry *reported; /* what `event` points into */
     int64_t position;
     char first_language[16]; /* that a segment named */
@@ -65,6 +68,7 @@ steno_status steno_stream_open(steno_stream **opened, steno_model *model, const 
     if (!stream)
         return STENO_FAIL_MEMORY(error);
     stream->model = steno_model_hold(model);
+    stream->known_model = steno_model_get_info(model);
     stream->sample_rate = options.sample_rate;
     atomic_init(&stream->is_cancelled, false);
     steno_condition_init(&stream->client.has_news);
@@ -190,31 +194,61 @@ static const char *language_of(const steno_stream *stream)
     return *stream->first_language ? stream->first_language : NULL;
 }
 
+static double duration_of(const steno_stream *stream)
+{
+    return (double)stream->samples_written / stream->sample_rate;
+}
+
+static double input_time(const steno_stream *stream, int64_t position)
+{
+    return stream->recording.timeline.start_time + STENO_MIN(STENO_SECONDS(position), duration_of(stream));
+}
+
+static void update_progress(steno_stream *stream)
+{
+    const steno_recording *recording = &stream->recording;
+    stream->progress = (steno_progress){
+        .position = input_time(stream, stream->position),
+        .duration = duration_of(stream),
+        .speech_duration = recording->settings.has_vad ? STENO_SECONDS(recording->listener.speech) : NAN,
+        .language = language_of(stream),
+    };
+}
+
 static void report(steno_stream *stream, steno_entry *entry)
 {
-    steno_recording *recording = &stream->recording;
-    const double duration = (double)stream->samples_written / stream->sample_rate;
-    steno_timeline_give_back(&recording->timeline, stream->reported);
+    steno_timeline_give_back(&stream->recording.timeline, stream->reported);
     stream->reported = entry;
     if (!*stream->first_language && entry->segment.language)
         snprintf(stream->first_language, sizeof stream->first_language, "%s", entry->segment.language);
     stream->position = STENO_MAX(stream->position, entry->position);
-    const int64_t time = entry->time > 0 ? entry->time : stream->position;
-    stream->progress = (steno_progress){
-        .position = recording->timeline.start_time + STENO_MIN(STENO_SECONDS(stream->position), duration),
-        .duration = duration,
-        .speech_duration = recording->settings.has_vad ? STENO_SECONDS(recording->listener.speech) : NAN,
-        .language = language_of(stream),
-    };
+    update_progress(stream);
     stream->event = (steno_event){
         .type = entry->type,
         .segment = entry->type == STENO_EVENT_SEGMENT ? &entry->segment : NULL,
         .warning = entry->type == STENO_EVENT_WARNING ? &entry->warning : NULL,
         .progress = &stream->progress,
         .text = entry->text,
-        .time = recording->timeline.start_time + STENO_MIN(STENO_SECONDS(time), duration),
+        .time = input_time(stream, entry->time > 0 ? entry->time : stream->position),
         .cause = entry->cause,
     };
+}
+
+/* It has no place in time, so it goes before the timeline, and so before any text from the CPU. */
+static bool report_change_of_device(steno_stream *stream)
+{
+    const steno_model_info *model = steno_model_get_info(stream->model);
+    if (model == stream->known_model)
+        return false;
+    stream->known_model = model;
+    stream->notice = (steno_warning){
+        "gpu_failed", "the GPU failed, so the CPU has taken over; no speech was lost", NAN, NAN};
+    update_progress(stream);
+    stream->event = (steno_event){.type = STENO_EVENT_WARNING,
+                                  .warning = &stream->notice,
+                                  .progress = &stream->progress,
+                                  .time = stream->progress.position};
+    return true;
 }
 
 /* A live stream reports its progress by the second instead. */
@@ -229,6 +263,8 @@ static steno_status take_event(steno_stream *stream, steno_error *error)
         return STENO_OK;
     steno_timeline *timeline = &stream->recording.timeline;
     const steno_status status = advance(stream, error);
+    if (report_change_of_device(stream))
+        return STENO_OK;
     while (stream->live && timeline->first && is_trace_of_window(timeline->first))
         steno_timeline_give_back(timeline, steno_timeline_take(timeline));
     if (!timeline->first || timeline->first->window)

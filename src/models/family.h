@@ -110,12 +110,12 @@ typedef struct steno_family {
     /* Fills `checkpoint` with the keys and a stand-in vocabulary of a published model, for
      * `steno_blueprint_invent`. STENO_ERROR_ARGUMENT if the family has none of that name. */
     steno_status (*imitate)(steno_checkpoint *checkpoint, const char *name, steno_error *error);
-    /* The blueprint and the back end outlive the network. */
+    /* The blueprint outlives the network. */
     steno_status (*load)(steno_network **network, steno_loader *loader, steno_limits limits,
                          steno_error *error);
     void (*close)(steno_network *network);
 
-    /* ---- On any thread ---- */
+    /* ---- On any thread. These, and `close`, work even after the back end has been closed. ---- */
 
     /* The place in the blueprint's list of the language that the model itself knows by this name, or -1.
      * May be NULL. Other names resolve to the first entry of the same language. */
@@ -131,7 +131,8 @@ typedef struct steno_family {
 
     /* ---- On the scheduler's thread ---- */
 
-    /* Reserves the job's rows and starts it from its beginning; false if there is no room just now. */
+    /* Reserves the job's rows and starts it from its beginning; false if there is no room just now. The job
+     * may have been made by another open network of the same blueprint, whose limits were no larger. */
     bool (*admit)(steno_network *network, steno_job *job);
     /* Works on the admitted jobs for one slice. A failure is that of them all. */
     steno_status (*advance)(steno_network *network, steno_error *error);
@@ -159,11 +160,15 @@ typedef struct steno_streaming {
     /* No more will be fed before a reset: the job is ready until all that it holds has been decoded. */
     void (*drain)(steno_job *job);
     bool (*is_ready)(const steno_job *job);
-    /* After each run: its tokens, valid until the next, and how many samples have been decoded in all. */
+    /* After each run: the new tokens, valid until the next, and how many samples have been decoded in all. */
     size_t (*take)(steno_job *job, const steno_timed_token **tokens, int64_t *decoded);
     /* Starts afresh: the encoder, the predictor and the clock together. A job that was dismissed unfinished
      * needs it. */
     void (*reset)(steno_job *job);
+    /* When the encoder's history is lost. The search stays where it is, so no token comes twice or not at
+     * all; the encoder hears some audio again as context. Gives the sample to feed from, the first one that
+     * suits at or after `earliest`. That must be 0, or two seconds before what has been decoded. */
+    int64_t (*rewind)(steno_job *job, int64_t earliest);
     /* Any tokens as one segment, with times from their `start` and `end`. The text of more tokens only adds
      * to the text of fewer. It is valid until the next call, and allocates only to grow; NULL if memory ran
      * out. Unlike the others, it may be called while the job is with the scheduler. */

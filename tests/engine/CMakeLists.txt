@@ -8,6 +8,7 @@ function(steno_add_live_test name)
 endfunction()
 
 steno_add_live_test(engine_live_native test_live_native.c parrot.c)
+steno_add_live_test(engine_recovery test_recovery.c)
 steno_add_model_test(engine_speech test_speech.c SLOW)
 steno_add_live_test(engine_live_whisper test_live_whisper.c SLOW)
 steno_add_live_test(engine_live_cpu test_live_models.c)

@@ -152,7 +152,7 @@ static void decode_chunks(parrot_job *job)
     memmove(job->state.held, job->state.held + frames * PARROT_FRAME, job->state.count * sizeof(float));
 }
 
-static const steno_streaming streaming = {open_stream, feed, drain, is_ready, take, reset, spell};
+static const steno_streaming streaming = {open_stream, feed, drain, is_ready, take, reset, .spell = spell};
 
 /* ---- Windows --------------------------------------------------------------------------------------- */
 

@@ -7,14 +7,24 @@
 
 enum { HELD_FRAMES = (CONFORMER_MAX_CHUNK + 1) * CONFORMER_SUBSAMPLING };
 
-/* The encoder's slot is the scheduler's to touch, so it starts afresh when the job next gets there. */
-static void reset(steno_job *head)
+/* The encoder's slot is the scheduler's to touch, so it starts afresh when the job next gets there. It starts
+ * where a chunk did, so that each row has the look-ahead that it would have had. */
+static int64_t rewind_encoder(steno_job *head, int64_t earliest)
 {
     transducer_job *job = (transducer_job *)head;
-    job->stream.history = (struct transducer_stream_history){.frames_wanted = 1};
+    const int64_t chunk = job->look_ahead + 1;
+    const int64_t frame = STENO_DIVIDE_UP(earliest, chunk * TRANSDUCER_FRAME_SAMPLES) * chunk;
+    job->stream.history =
+        (struct transducer_stream_history){.samples = frame * TRANSDUCER_FRAME_SAMPLES, .frames_wanted = 1};
     job->frames = 0;
-    job->search.first_frame = job->search.end_frame = 0;
-    steno_greedy_reset(&job->greedy);
+    job->search.first_frame = job->search.end_frame = frame;
+    return job->stream.history.samples;
+}
+
+static void reset(steno_job *head)
+{
+    rewind_encoder(head, 0);
+    steno_greedy_reset(&((transducer_job *)head)->greedy);
 }
 
 static steno_status open_stream(steno_network *head, const steno_style *style, int language, int chunk_ms,
@@ -106,7 +116,9 @@ static size_t take(steno_job *head, const steno_timed_token **tokens, int64_t *d
     *decoded = history->has_ended
                    ? history->samples
                    : STENO_MIN(job->search.end_frame * TRANSDUCER_FRAME_SAMPLES, history->samples);
-    return found->count;
+    const size_t count = found->count;
+    found->count = 0;
+    return count;
 }
 
 static const steno_segment *spell(steno_job *head, const steno_timed_token *tokens, size_t count)
@@ -128,5 +140,6 @@ const steno_streaming steno_transducer_streaming = {
     .is_ready = is_ready,
     .take = take,
     .reset = reset,
+    .rewind = rewind_encoder,
     .spell = spell,
 };

@@ -310,6 +310,14 @@ const steno_selection *steno_whisper_decoder_answer(const whisper_decoder *decod
     return (const steno_selection *)decoder->selections->host + question;
 }
 
+steno_status steno_whisper_fail_not_finite(const whisper_decoder *decoder, steno_error *error)
+{
+    return STENO_FAIL(error, STENO_ERROR_DEVICE,
+                      "the model gave numbers that are not finite on %s, so its weights are damaged or the "
+                      "device is at fault",
+                      decoder->backend->description);
+}
+
 steno_status steno_whisper_decoder_run(whisper_decoder *decoder, steno_error *error)
 {
     int bucket = 0;
@@ -318,11 +326,7 @@ steno_status steno_whisper_decoder_run(whisper_decoder *decoder, steno_error *er
     STENO_TRY(steno_backend_run(decoder->backend, decoder->programs[bucket], decoder->counts, error));
     for (int question = 0; question < decoder->counts.of[QUESTIONS]; question++)
         if (steno_whisper_decoder_answer(decoder, question)->count <= 0)
-            return STENO_FAIL(
-                error, STENO_ERROR_DEVICE,
-                "the model gave numbers that are not finite on %s, so its weights are damaged or "
-                "the device is at fault",
-                decoder->backend->device);
+            return steno_whisper_fail_not_finite(decoder, error);
     return STENO_OK;
 }
 

@@ -66,5 +66,6 @@ const steno_selection *steno_whisper_decoder_answer(const whisper_decoder *decod
 steno_status steno_whisper_decoder_align(whisper_decoder *decoder, steno_error *error);
 /* Of alignment head `head`, for each audio position. */
 const float *steno_whisper_decoder_scores(const whisper_decoder *decoder, int head, int row);
+steno_status steno_whisper_fail_not_finite(const whisper_decoder *decoder, steno_error *error);
 
 #endif

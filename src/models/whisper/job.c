@@ -279,6 +279,9 @@ steno_status steno_whisper_job_align(whisper_job *job, whisper_decoder *decoder,
         for (int row = 0; row < rows; row++)
             memcpy(job->scores + (size_t)(head * rows + row) * positions,
                    steno_whisper_decoder_scores(decoder, head, row), positions * sizeof *job->scores);
+    for (size_t i = 0; i < (size_t)heads * (size_t)rows * positions; i++)
+        if (!isfinite(job->scores[i]))
+            return steno_whisper_fail_not_finite(decoder, error);
     job->aligned_rows = rows;
     job->phase = WHISPER_IS_DONE;
     return STENO_OK;

@@ -70,8 +70,8 @@ static float *force(steno_model *model, const float *samples, forced_run *run)
         assert_ok(steno_whisper_decoder_run(decoder, &error));
         if (position + 1 < run->prefix_length)
             continue;
-        assert_ok(model->backend->table->read_buffer(model->backend, decoder->logits.buffer, next,
-                                                     vocabulary * sizeof *next, &error));
+        assert_ok(model->first.backend->table->read_buffer(model->first.backend, decoder->logits.buffer, next,
+                                                           vocabulary * sizeof *next, &error));
         log_softmax(next, (int)vocabulary);
         next += vocabulary;
     }
