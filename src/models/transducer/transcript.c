@@ -132,8 +132,10 @@ static bool add_alternatives(reader *it, steno_segment *segment)
             !spell(it, it->tokens.items, it->tokens.count) || !keep(it, &copy))
             return false;
         if (!is_listed(segment, copy.text))
-            alternatives[segment->alternative_count++] =
-                (steno_alternative){copy.text, copy.tokens, copy.token_count, logprob};
+            alternatives[segment->alternative_count++] = (steno_alternative){.text = copy.text,
+                                                                             .tokens = copy.tokens,
+                                                                             .token_count = copy.token_count,
+                                                                             .logprob = logprob};
     }
     return true;
 }
