@@ -1,4 +1,4 @@
-target_sources(steno_app PRIVATE cache.c hub.c names.c)
+target_sources(steno_app PRIVATE cache.c hub.c location.c names.c)
 
 if(STENO_HUB)
     # Older versions of libcurl lack options in use here, and before 7.83 sent the token on to other ports.

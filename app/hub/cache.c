@@ -6,21 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The first variable that is set gives the cache. */
-static const struct {
-    const char *variable, *below;
-} cache_roots[] = {
-    {"STENO_CACHE", NULL},
-#if defined(_WIN32)
-    {"LOCALAPPDATA", "steno"},
-#elif defined(__APPLE__)
-    {"HOME", "Library/Caches/steno"},
-#else
-    {"XDG_CACHE_HOME", "steno"},
-    {"HOME", ".cache/steno"},
-#endif
-};
-
 char *hub_join(steno_arena *arena, const char *folder, const char *name)
 {
     if (!folder)
@@ -32,27 +17,20 @@ char *hub_join(steno_arena *arena, const char *folder, const char *name)
     return path;
 }
 
-const char *hub_setting(const char *name)
+steno_status hub_cache_locate(hub_cache *cache, const char *root, steno_arena *arena, steno_error *error)
 {
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
-steno_status hub_cache_locate(hub_cache *cache, steno_arena *arena, steno_error *error)
-{
-    for (size_t i = 0; i < STENO_COUNT(cache_roots); i++) {
-        const char *base = hub_setting(cache_roots[i].variable);
-        if (!base)
-            continue;
-        cache->arena = arena;
-        cache->root = cache_roots[i].below ? hub_join(arena, base, cache_roots[i].below)
-                                           : steno_arena_copy(arena, base, strlen(base));
-        cache->models = hub_join(arena, cache->root, "models-v1");
-        cache->partials = hub_join(arena, cache->models, ".partial");
-        cache->locks = hub_join(arena, cache->models, ".locks");
-        return cache->partials && cache->locks ? STENO_OK : STENO_FAIL_MEMORY(error);
-    }
-    return STENO_FAIL(error, STENO_ERROR_IO, "there is no home folder to keep models in; set STENO_CACHE");
+    char *usual = root ? NULL : hub_cache_path(NULL);
+    if (!root && !usual)
+        return STENO_FAIL(error, STENO_ERROR_IO,
+                          "there is no home folder to keep models in; set STENO_CACHE");
+    root = root ? root : usual;
+    cache->arena = arena;
+    cache->root = steno_arena_copy(arena, root, strlen(root));
+    free(usual);
+    cache->models = hub_join(arena, cache->root, "models-v1");
+    cache->partials = hub_join(arena, cache->models, ".partial");
+    cache->locks = hub_join(arena, cache->models, ".locks");
+    return cache->partials && cache->locks ? STENO_OK : STENO_FAIL_MEMORY(error);
 }
 
 static void replace_all(char *text, char from, char to)

@@ -32,8 +32,12 @@ char *hub_join(steno_arena *arena, const char *folder, const char *name);
 /* A variable of the environment; NULL if it is unset or empty. */
 const char *hub_setting(const char *name);
 
-/* Neither creates anything. */
-steno_status hub_cache_locate(hub_cache *cache, steno_arena *arena, steno_error *error);
+/* "<steno's cache>/<name>", or without a name the cache itself, for `free`. NULL if the environment names no
+ * home folder, or memory ran out. */
+char *hub_cache_path(const char *name);
+
+/* Neither creates anything. A NULL `root` is steno's own cache. */
+steno_status hub_cache_locate(hub_cache *cache, const char *root, steno_arena *arena, steno_error *error);
 steno_status hub_slot_locate(hub_slot *slot, const hub_cache *cache, const char *source, steno_error *error);
 
 /* Those that are whole or begun, each once. Free `sources->items` after a failure too. */

@@ -80,7 +80,7 @@ static steno_status resolve_source(const char **path, steno_arena *arena, const 
         return fail_on_unknown(model, error);
     hub_cache cache;
     hub_slot slot;
-    STENO_TRY(hub_cache_locate(&cache, arena, error));
+    STENO_TRY(hub_cache_locate(&cache, options->cache, arena, error));
     STENO_TRY(hub_slot_locate(&slot, &cache, source, error));
     STENO_TRY(hub_slot_find(path, &slot, error));
     if (*path)
@@ -141,7 +141,7 @@ steno_status hub_remove(const char *model, uint64_t *freed_bytes, steno_error *e
     steno_arena arena = {0};
     hub_cache cache;
     hub_sources held = {0};
-    steno_status status = hub_cache_locate(&cache, &arena, error);
+    steno_status status = hub_cache_locate(&cache, NULL, &arena, error);
     if (status == STENO_OK && source)
         status = hub_cache_list(&held, &cache, error);
     const hub_short_name *known = hub_find_short_name(model);
@@ -187,7 +187,7 @@ steno_status hub_list(hub_listing *listing, steno_error *error)
     *listing = (hub_listing){0};
     hub_cache cache = {0};
     hub_sources held = {0};
-    steno_status status = hub_cache_locate(&cache, &listing->arena, error);
+    steno_status status = hub_cache_locate(&cache, NULL, &listing->arena, error);
     listing->cache = cache.root;
     if (status == STENO_OK)
         status = hub_cache_list(&held, &cache, error);
