@@ -17,10 +17,22 @@ static bool is_interrupted(void *user)
     return platform_interrupted();
 }
 
-steno_status setup_runtime(steno_runtime **runtime, const cli_settings *settings, steno_error *error)
+void setup_start(int count, char **arguments)
+{
+    (void)count, (void)arguments;
+    platform_start();
+}
+
+steno_runtime_options setup_runtime_options(const cli_settings *settings)
 {
     steno_runtime_options options = settings->runtime;
     options.log = terminal_log;
+    return options;
+}
+
+steno_status setup_runtime(steno_runtime **runtime, const cli_settings *settings, steno_error *error)
+{
+    const steno_runtime_options options = setup_runtime_options(settings);
     return steno_runtime_open(runtime, &options, error);
 }
 
