@@ -27,6 +27,7 @@ static void hand_back(steno_scheduler *scheduler, steno_ticket **link, const ste
         scheduler->family->dismiss(scheduler->network, ticket->job);
     ticket->state = STENO_TICKET_WITH_CLIENT;
     ticket->error = *outcome;
+    ticket->client->tickets--;
     tell(ticket->client);
 }
 
@@ -184,6 +185,7 @@ void steno_scheduler_stop(steno_scheduler *scheduler)
 void steno_scheduler_submit(steno_scheduler *scheduler, steno_ticket *ticket)
 {
     steno_mutex_lock(&scheduler->lock);
+    ticket->client->tickets++;
     ticket->is_recalled = ticket->has_given_way = false;
     ticket->job->is_live = ticket->priority == STENO_PRIORITY_LIVE;
     insert(&scheduler->queued, ticket, STENO_TICKET_QUEUED);
@@ -225,6 +227,14 @@ bool steno_scheduler_await(steno_scheduler *scheduler, steno_client *client, uin
     const bool has_news = client->news != news;
     steno_mutex_unlock(&scheduler->lock);
     return has_news;
+}
+
+bool steno_scheduler_is_quiet(steno_scheduler *scheduler, const steno_client *client, uint64_t news)
+{
+    steno_mutex_lock(&scheduler->lock);
+    const bool is_quiet = client->news == news && client->tickets == 0;
+    steno_mutex_unlock(&scheduler->lock);
+    return is_quiet;
 }
 
 void steno_scheduler_notify(steno_scheduler *scheduler, steno_client *client)

@@ -13,6 +13,7 @@
 typedef struct steno_client {
     steno_condition has_news;
     uint64_t news; /* counts whatever might end its reader's wait */
+    int tickets;   /* that are queued or admitted */
     bool is_cancelled;
 } steno_client;
 
@@ -79,6 +80,8 @@ void steno_scheduler_recall(steno_scheduler *scheduler, steno_ticket *ticket);
 uint64_t steno_scheduler_news(steno_scheduler *scheduler, const steno_client *client);
 /* False if the deadline passed first. */
 bool steno_scheduler_await(steno_scheduler *scheduler, steno_client *client, uint64_t news, double deadline);
+/* Whether the count is still the same, and the scheduler has nothing that would change it. */
+bool steno_scheduler_is_quiet(steno_scheduler *scheduler, const steno_client *client, uint64_t news);
 void steno_scheduler_notify(steno_scheduler *scheduler, steno_client *client);
 /* All its tickets, present and future, come back cancelled. */
 void steno_scheduler_cancel(steno_scheduler *scheduler, steno_client *client);

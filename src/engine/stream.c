@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "engine/live.h"
 #include "engine/options.h"
+#include "engine/tools.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -273,11 +274,10 @@ static steno_status take_event(steno_stream *stream, steno_error *error)
     return STENO_OK;
 }
 
-steno_status steno_stream_next(steno_stream *stream, const steno_event **event, int timeout_ms,
-                               steno_error *error)
+static steno_status await_event(steno_stream *stream, const steno_event **event, double deadline,
+                                bool waits_for_audio, steno_error *error)
 {
     steno_scheduler *scheduler = &stream->model->scheduler;
-    const double deadline = timeout_ms < 0 ? INFINITY : steno_clock() + timeout_ms / 1000.0;
     for (;;) {
         const uint64_t news = steno_scheduler_news(scheduler, &stream->client);
         steno_mutex_lock(&stream->lock);
@@ -286,7 +286,20 @@ steno_status steno_stream_next(steno_stream *stream, const steno_event **event, 
         *event = status == STENO_OK ? &stream->event : NULL;
         if (status != STENO_AGAIN)
             return status;
-        if (!steno_scheduler_await(scheduler, &stream->client, news, deadline))
+        if ((!waits_for_audio && steno_scheduler_is_quiet(scheduler, &stream->client, news)) ||
+            !steno_scheduler_await(scheduler, &stream->client, news, deadline))
             return STENO_FAIL(error, STENO_AGAIN, "no event came in time");
     }
+}
+
+steno_status steno_stream_next(steno_stream *stream, const steno_event **event, int timeout_ms,
+                               steno_error *error)
+{
+    return await_event(stream, event, timeout_ms < 0 ? INFINITY : steno_clock() + timeout_ms / 1000.0, true,
+                       error);
+}
+
+steno_status steno_tool_stream_catch_up(steno_stream *stream, const steno_event **event, steno_error *error)
+{
+    return await_event(stream, event, INFINITY, false, error);
 }

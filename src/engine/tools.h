@@ -29,6 +29,10 @@ typedef struct steno_bench_request {
  * warm-up. */
 steno_status steno_tool_bench(json_t **report, const steno_bench_request *request, steno_error *error);
 
+/* As `steno_stream_next`, but it waits for as long as the model has work of this stream: STENO_AGAIN means
+ * that no event will come without more audio. */
+steno_status steno_tool_stream_catch_up(steno_stream *stream, const steno_event **event, steno_error *error);
+
 /* The library's text repair, for file names and other bytes that end up in JSON or on a terminal: a new
  * valid UTF-8 string for `free`, or NULL. */
 char *steno_tool_valid_utf8(const char *bytes);

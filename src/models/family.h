@@ -21,14 +21,24 @@ typedef enum steno_language_sense {
     STENO_LANGUAGE_UNTOLD,   /* it can neither be told nor tell */
 } steno_language_sense;
 
+/* How a model that can draw at random tries a window, and when it believes a try: as in steno.h. */
+typedef struct steno_tries {
+    float temperature, temperature_step;
+    int best_of; /* 0: the beam size */
+    float compression_threshold, logprob_threshold, no_speech_threshold;
+} steno_tries;
+
 /* What a stream asks of all its windows. */
 typedef struct steno_style {
     int beam_size;
     int alternatives; /* how many of the best texts to report; 0: none */
     /* Hot words for a family without `encode_hints`, or NULL. They outlive the stream's jobs. */
     const steno_phrases *phrases;
-    int chunk_ms; /* one of the network's if it has any, or 0 */
-    bool translate, fallback, word_times;
+    int chunk_ms;         /* one of the network's if it has any, or 0 */
+    int audio_context_ms; /* or 0 */
+    steno_tries tries;
+    bool translate, fallback, word_times, allows_non_speech;
+    bool wants_scores; /* a CTC model then gives the decoding's `scores` too */
     bool as_reference; /* do exactly as the model's reference implementation does */
     bool allowed_languages[STENO_LANGUAGE_COUNT]; /* for detection, by place in the blueprint's list */
 } steno_style;
@@ -64,7 +74,9 @@ typedef struct steno_decoding {
     steno_tokens history;
     int language; /* that it was decoded in; STENO_DETECT_LANGUAGE only if the model needs none */
     float language_probabilities[STENO_LANGUAGE_COUNT]; /* if it was detected */
-    steno_arena arena;                                  /* of the segments */
+    const float *scores; /* if wanted: log probabilities [score_rows, pieces + 1] */
+    size_t score_rows;
+    steno_arena arena; /* of the segments and scores */
 } steno_decoding;
 
 /* The heads of a family's own structs. */
