@@ -6,7 +6,6 @@
 #include "cli/platform.h"
 #include "cli/quantity.h"
 #include "cli/terminal.h"
-#include "hub/hub.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -61,18 +60,20 @@ static void show_download(void *user, const hub_progress *progress)
                amount);
 }
 
-steno_status setup_model_path(char **path, const char *name, bool offline, steno_error *error)
+steno_status setup_download(char **path, const char *name, hub_options options, steno_error *error)
 {
     download_display display = {0};
-    const hub_options options = {
-        .offline = offline,
-        .on_progress = show_download,
-        .is_cancelled = is_interrupted,
-        .user = &display,
-    };
+    options.on_progress = show_download;
+    options.is_cancelled = is_interrupted;
+    options.user = &display;
     const steno_status status = hub_resolve(path, name, &options, error);
     terminal_status_clear();
     return status;
+}
+
+steno_status setup_model_path(char **path, const char *name, bool offline, steno_error *error)
+{
+    return setup_download(path, name, (hub_options){.offline = offline}, error);
 }
 
 steno_model_options setup_model_options(const cli_settings *settings, steno_runtime *runtime)

@@ -18,6 +18,12 @@ const char *steno_path_name(const char *path)
     return name;
 }
 
+char *steno_path_private(const char *stem, const void *owner)
+{
+    return steno_format("%s.%lx-%zx.tmp", stem, steno_system_process_id(),
+                        (size_t)((uintptr_t)owner >> 4 & 0xFFFFFFF));
+}
+
 steno_status steno_fail_on_path(steno_error *error, const char *verb, const char *path)
 {
     return STENO_FAIL(error, STENO_ERROR_IO, "cannot %s '%s': %s", verb, path, strerror(errno));
@@ -117,12 +123,8 @@ steno_status steno_mapping_open(steno_mapping *mapping, const char *path, steno_
 
 steno_status steno_atomic_file_open(steno_atomic_file *atomic, const char *path, steno_error *error)
 {
-    /* The process and the struct's address tell this writer from any other. */
-    *atomic = (steno_atomic_file){
-        .path = steno_format("%s", path),
-        .temporary_path = steno_format("%s.%lx-%zx.tmp", path, steno_system_process_id(),
-                                       (size_t)((uintptr_t)atomic >> 4 & 0xFFFFFFF)),
-    };
+    *atomic = (steno_atomic_file){.path = steno_format("%s", path),
+                                  .temporary_path = steno_path_private(path, atomic)};
     steno_status status = STENO_OK;
     if (!atomic->path || !atomic->temporary_path)
         status = STENO_FAIL_MEMORY(error);

@@ -22,6 +22,11 @@ typedef struct steno_path_info {
 steno_path_info steno_path_inspect(const char *path);
 /* The part after the last separator. */
 const char *steno_path_name(const char *path);
+/* The same place as seen from any working folder, with no link resolved; for `free`, or NULL. */
+char *steno_path_absolute(const char *path);
+/* `stem` with an ending that no other process, and no other `owner` in this one, gets; for `free`, or NULL.
+ */
+char *steno_path_private(const char *stem, const void *owner);
 
 /* As `fopen`, but the stream is not inherited by child processes. */
 steno_status steno_file_open(FILE **file, const char *path, const char *mode, steno_error *error);

@@ -58,6 +58,18 @@ static void paths_are_inspected(void **state)
     assert_string_equal(steno_path_name("d.wav"), "d.wav");
 }
 
+static void a_relative_path_is_made_absolute(void **state)
+{
+    (void)state;
+    char *here = steno_path_absolute("."), *again = here ? steno_path_absolute(here) : NULL;
+    assert_non_null(again);
+    assert_true(here[0] == '/' || here[1] == ':');
+    assert_string_equal(again, here);
+    assert_int_equal(steno_path_inspect(here).identity, steno_path_inspect(".").identity);
+    free(here);
+    free(again);
+}
+
 static void errors_name_the_path_and_the_cause(void **state)
 {
     (void)state;
@@ -189,6 +201,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(paths_are_inspected),
+        cmocka_unit_test(a_relative_path_is_made_absolute),
         cmocka_unit_test(errors_name_the_path_and_the_cause),
         cmocka_unit_test(folders_list_any_name_in_byte_order),
         cmocka_unit_test(long_paths_work),

@@ -1,8 +1,10 @@
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/system.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -21,6 +23,16 @@ steno_path_info steno_path_inspect(const char *path)
         .volume = (uint64_t)status.st_dev,
         .identity = (uint64_t)status.st_ino,
     };
+}
+
+char *steno_path_absolute(const char *path)
+{
+    if (path[0] == '/')
+        return steno_format("%s", path);
+    char *folder = getcwd(NULL, 0);
+    char *joined = folder ? steno_format("%s%s%s", folder, folder[1] ? "/" : "", path) : NULL;
+    free(folder);
+    return joined;
 }
 
 steno_status steno_file_open(FILE **file, const char *path, const char *mode, steno_error *error)

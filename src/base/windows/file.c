@@ -50,6 +50,18 @@ steno_path_info steno_path_inspect(const char *path)
     return info;
 }
 
+char *steno_path_absolute(const char *path)
+{
+    wchar_t *wide = steno_win32_path(path), *full = wide ? _wfullpath(NULL, wide, 0) : NULL;
+    const int size = full ? WideCharToMultiByte(CP_UTF8, 0, full, -1, NULL, 0, NULL, NULL) : 0;
+    char *absolute = size > 0 ? malloc((size_t)size) : NULL;
+    if (absolute)
+        WideCharToMultiByte(CP_UTF8, 0, full, -1, absolute, size, NULL, NULL);
+    free(wide);
+    free(full);
+    return absolute;
+}
+
 /* Always binary: steno writes the same bytes on every system. */
 static FILE *open_stream(const char *path, const char *mode)
 {
