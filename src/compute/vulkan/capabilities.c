@@ -3,65 +3,51 @@
 #include "base/compiler.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-typedef struct extensions {
-    bool driver_properties, memory_budget, cooperative_matrix;
-} extensions;
-
-static extensions query_extensions(const steno_vulkan_api *api, VkPhysicalDevice device)
+static void take_identity(steno_vulkan_capabilities *out, const steno_vulkan_profile *profile)
 {
-    extensions found = {0};
-    uint32_t count = 0;
-    if (api->vkEnumerateDeviceExtensionProperties(device, NULL, &count, NULL) < 0 || count == 0)
-        return found;
-    VkExtensionProperties *list = calloc(count, sizeof *list);
-    if (!list || api->vkEnumerateDeviceExtensionProperties(device, NULL, &count, list) < 0)
-        count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const char *name = list[i].extensionName;
-        found.driver_properties |= strcmp(name, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME) == 0;
-        found.memory_budget |= strcmp(name, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME) == 0;
-        found.cooperative_matrix |= strcmp(name, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME) == 0;
-    }
-    free(list);
-    return found;
+    const VkPhysicalDeviceProperties *properties = &profile->properties;
+    const VkPhysicalDeviceDriverProperties *driver = &profile->driver;
+    memcpy(out->name, properties->deviceName, sizeof out->name - 1);
+    if (driver->driverID)
+        snprintf(out->driver, sizeof out->driver, "%.60s %.90s", driver->driverName, driver->driverInfo);
+    else
+        snprintf(out->driver, sizeof out->driver, "version 0x%x", (unsigned)properties->driverVersion);
+    out->vendor = properties->vendorID;
+    out->device_id = properties->deviceID;
+    out->driver_version = properties->driverVersion;
+    out->driver_id = driver->driverID;
+    out->type = properties->deviceType;
+    memcpy(out->uuid, profile->identity.deviceUUID, VK_UUID_SIZE);
+    memcpy(out->driver_uuid, profile->identity.driverUUID, VK_UUID_SIZE);
+    memcpy(out->pipeline_cache_uuid, properties->pipelineCacheUUID, VK_UUID_SIZE);
 }
 
-static void query_basics(steno_vulkan_capabilities *out, const steno_vulkan_api *api, VkPhysicalDevice device,
-                         uint32_t loader_version)
+static void take_limits(steno_vulkan_capabilities *out, const steno_vulkan_profile *profile)
 {
-    VkPhysicalDeviceProperties properties = {0};
-    api->vkGetPhysicalDeviceProperties(device, &properties);
-    const VkPhysicalDeviceLimits *limits = &properties.limits;
-    *out = (steno_vulkan_capabilities){
-        .vendor = properties.vendorID,
-        .type = properties.deviceType,
-        .api_version = STENO_MIN(properties.apiVersion, loader_version),
-        .queue_family = -1,
-        .shared_bytes = limits->maxComputeSharedMemorySize,
-        .max_threads = STENO_MIN(limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]),
-        .storage_bindings = limits->maxPerStageDescriptorStorageBuffers,
-        .max_binding_bytes = limits->maxStorageBufferRange,
-        .binding_alignment =
-            STENO_MAX(limits->minStorageBufferOffsetAlignment, limits->minUniformBufferOffsetAlignment),
-    };
-    memcpy(out->name, properties.deviceName, sizeof out->name - 1);
-    snprintf(out->driver, sizeof out->driver, "version 0x%x", (unsigned)properties.driverVersion);
+    const VkPhysicalDeviceLimits *limits = &profile->properties.limits;
+    out->timestamp_period = limits->timestampPeriod;
+    out->shared_bytes = limits->maxComputeSharedMemorySize;
+    out->max_threads = STENO_MIN(limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]);
+    memcpy(out->max_groups, limits->maxComputeWorkGroupCount, sizeof out->max_groups);
+    out->storage_bindings = limits->maxPerStageDescriptorStorageBuffers;
+    out->max_allocations = limits->maxMemoryAllocationCount;
+    out->max_binding_bytes = limits->maxStorageBufferRange;
+    out->max_allocation_bytes = profile->allocation.maxMemoryAllocationSize;
+    out->binding_alignment =
+        STENO_MAX(limits->minStorageBufferOffsetAlignment, limits->minUniformBufferOffsetAlignment);
 }
 
 /* Takes a family without graphics if there is one: long work there does not hold up the desktop. */
-static int query_queue_family(const steno_vulkan_api *api, VkPhysicalDevice device)
+static int choose_queue_family(const steno_vulkan_profile *profile)
 {
-    VkQueueFamilyProperties families[16] = {0};
-    uint32_t count = STENO_COUNT(families);
-    api->vkGetPhysicalDeviceQueueFamilyProperties(device, &count, families);
     int chosen = -1;
-    for (uint32_t i = 0; i < count; i++) {
-        if (!(families[i].queueFlags & VK_QUEUE_COMPUTE_BIT))
+    for (uint32_t i = 0; i < profile->queue_family_count; i++) {
+        const VkQueueFlags flags = profile->queue_families[i].queueFlags;
+        if (!(flags & VK_QUEUE_COMPUTE_BIT))
             continue;
-        if (!(families[i].queueFlags & VK_QUEUE_GRAPHICS_BIT))
+        if (!(flags & VK_QUEUE_GRAPHICS_BIT))
             return (int)i;
         if (chosen < 0)
             chosen = (int)i;
@@ -69,68 +55,39 @@ static int query_queue_family(const steno_vulkan_api *api, VkPhysicalDevice devi
     return chosen;
 }
 
-static void query_driver(steno_vulkan_capabilities *out, const steno_vulkan_api *api, VkPhysicalDevice device)
+static void take_memory(steno_vulkan_capabilities *out, const steno_vulkan_profile *profile)
 {
-    VkPhysicalDeviceDriverProperties driver = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
-    VkPhysicalDeviceProperties2 properties = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-                                              .pNext = &driver};
-    api->vkGetPhysicalDeviceProperties2(device, &properties);
-    out->driver_id = driver.driverID;
-    snprintf(out->driver, sizeof out->driver, "%.60s %.90s", driver.driverName, driver.driverInfo);
-}
-
-static void query_memory(steno_vulkan_capabilities *out, const steno_vulkan_api *api, VkPhysicalDevice device,
-                         bool has_budget)
-{
-    VkPhysicalDeviceMaintenance3Properties allocation = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES};
-    VkPhysicalDeviceProperties2 properties = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-                                              .pNext = &allocation};
-    api->vkGetPhysicalDeviceProperties2(device, &properties);
-    out->max_allocation_bytes = allocation.maxMemoryAllocationSize;
-
-    VkPhysicalDeviceMemoryBudgetPropertiesEXT budget = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT};
-    VkPhysicalDeviceMemoryProperties2 memory = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2, .pNext = has_budget ? &budget : NULL};
-    api->vkGetPhysicalDeviceMemoryProperties2(device, &memory);
-    out->memory = memory.memoryProperties;
-    for (uint32_t i = 0; i < out->memory.memoryHeapCount; i++) {
-        const uint64_t allowed = has_budget ? budget.heapBudget[i] : out->memory.memoryHeaps[i].size;
-        out->free_bytes[i] = allowed - STENO_MIN(allowed, budget.heapUsage[i]);
+    out->memory.memoryTypeCount = profile->memory_type_count;
+    memcpy(out->memory.memoryTypes, profile->memory_types, sizeof profile->memory_types);
+    out->memory.memoryHeapCount = profile->heap_count;
+    for (uint32_t i = 0; i < profile->heap_count; i++) {
+        const steno_vulkan_profile_heap *heap = &profile->heaps[i];
+        out->memory.memoryHeaps[i] = (VkMemoryHeap){heap->size, heap->flags};
+        out->free_bytes[i] = heap->budget - STENO_MIN(heap->budget, heap->usage);
     }
 }
 
-/* Needs Vulkan 1.3 and the cooperative-matrix extension. */
-static void query_cooperative_features(steno_vulkan_capabilities *out, const steno_vulkan_api *api,
-                                       VkPhysicalDevice device)
+static void take_features(steno_vulkan_capabilities *out, const steno_vulkan_profile *profile)
 {
-    VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR};
-    VkPhysicalDeviceVulkan13Features core13 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
-                                               .pNext = &matrices};
-    VkPhysicalDeviceVulkan12Features core12 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
-                                               .pNext = &core13};
-    VkPhysicalDeviceFeatures2 features = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
-                                          .pNext = &core12};
-    api->vkGetPhysicalDeviceFeatures2(device, &features);
-
-    VkPhysicalDeviceSubgroupSizeControlProperties sizes = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES};
-    VkPhysicalDeviceSubgroupProperties subgroups = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES, .pNext = &sizes};
-    VkPhysicalDeviceProperties2 properties = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-                                              .pNext = &subgroups};
-    api->vkGetPhysicalDeviceProperties2(device, &properties);
-
-    out->half_arithmetic = core12.shaderFloat16;
-    out->memory_model = core12.vulkanMemoryModel;
-    out->subgroup_votes = subgroups.supportedOperations & VK_SUBGROUP_FEATURE_VOTE_BIT;
-    out->cooperative_matrices = matrices.cooperativeMatrix;
-    out->fixed_subgroups = core13.subgroupSizeControl && core13.computeFullSubgroups &&
-                           (sizes.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT);
-    out->min_lanes = sizes.minSubgroupSize;
-    out->max_lanes = sizes.maxSubgroupSize;
+    const bool has_12 = out->api_version >= VK_API_VERSION_1_2,
+               has_13 = out->api_version >= VK_API_VERSION_1_3;
+    out->short_integers = profile->core10.shaderInt16;
+    out->long_integers = profile->core10.shaderInt64;
+    out->storage_16bit = has_12 && profile->core11.storageBuffer16BitAccess;
+    out->storage_8bit = has_12 && profile->core12.storageBuffer8BitAccess;
+    out->half_arithmetic = has_12 && profile->core12.shaderFloat16;
+    out->memory_model = has_12 && profile->core12.vulkanMemoryModel;
+    out->buffer_addresses = has_12 && profile->core12.bufferDeviceAddress;
+    out->integer_dot = has_13 && profile->core13.shaderIntegerDotProduct;
+    out->cooperative_matrices = has_13 && profile->matrices.cooperativeMatrix &&
+                                steno_vulkan_profile_lists(profile, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
+    out->subgroup_votes = profile->subgroups.supportedOperations & VK_SUBGROUP_FEATURE_VOTE_BIT;
+    out->fixed_subgroups = has_13 && profile->core13.subgroupSizeControl &&
+                           profile->core13.computeFullSubgroups &&
+                           (profile->subgroup_sizes.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT);
+    out->default_lanes = profile->subgroups.subgroupSize;
+    out->min_lanes = profile->subgroup_sizes.minSubgroupSize;
+    out->max_lanes = profile->subgroup_sizes.maxSubgroupSize;
 }
 
 static bool multiplies_halves(const VkCooperativeMatrixPropertiesKHR *shape)
@@ -142,37 +99,36 @@ static bool multiplies_halves(const VkCooperativeMatrixPropertiesKHR *shape)
 }
 
 /* Shapes of other types are passed over: drivers list some whose extensions they do not offer. */
-static void query_tiles(steno_vulkan_capabilities *out, const steno_vulkan_api *api, VkPhysicalDevice device)
+static void take_tiles(steno_vulkan_capabilities *out, const steno_vulkan_profile *profile)
 {
-    VkCooperativeMatrixPropertiesKHR shapes[128];
-    uint32_t count = STENO_COUNT(shapes);
-    for (uint32_t i = 0; i < count; i++)
-        shapes[i] =
-            (VkCooperativeMatrixPropertiesKHR){.sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR};
-    if (!api->vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR ||
-        api->vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(device, &count, shapes) < 0)
-        return;
-    for (uint32_t i = 0; i < count && out->tile_count < STENO_VULKAN_MAX_TILES; i++) {
-        const VkCooperativeMatrixPropertiesKHR *shape = &shapes[i];
+    for (uint32_t i = 0; i < profile->shape_count && out->tile_count < STENO_VULKAN_MAX_TILES; i++) {
+        const VkCooperativeMatrixPropertiesKHR *shape = &profile->shapes[i];
         if (multiplies_halves(shape))
             out->tiles[out->tile_count++] = (steno_vulkan_tile){
                 shape->MSize, shape->NSize, shape->KSize, shape->CType == VK_COMPONENT_TYPE_FLOAT16_KHR};
     }
 }
 
+steno_vulkan_capabilities steno_vulkan_capabilities_of(const steno_vulkan_profile *profile,
+                                                       uint32_t loader_version)
+{
+    steno_vulkan_capabilities out = {.api_version = STENO_MIN(profile->properties.apiVersion, loader_version),
+                                     .queue_family = choose_queue_family(profile)};
+    if (out.queue_family >= 0)
+        out.timestamp_bits = profile->queue_families[out.queue_family].timestampValidBits;
+    take_identity(&out, profile);
+    take_limits(&out, profile);
+    take_memory(&out, profile);
+    take_features(&out, profile);
+    take_tiles(&out, profile);
+    return out;
+}
+
 void steno_vulkan_query(steno_vulkan_capabilities *capabilities, const steno_vulkan_api *api,
                         VkPhysicalDevice device, uint32_t loader_version)
 {
-    query_basics(capabilities, api, device, loader_version);
-    if (capabilities->api_version < VK_API_VERSION_1_1)
-        return;
-    const extensions listed = query_extensions(api, device);
-    capabilities->queue_family = query_queue_family(api, device);
-    query_memory(capabilities, api, device, listed.memory_budget);
-    if (listed.driver_properties || capabilities->api_version >= VK_API_VERSION_1_2)
-        query_driver(capabilities, api, device);
-    if (listed.cooperative_matrix && capabilities->api_version >= VK_API_VERSION_1_3) {
-        query_cooperative_features(capabilities, api, device);
-        query_tiles(capabilities, api, device);
-    }
+    steno_vulkan_profile profile;
+    steno_vulkan_profile_query(&profile, api, device, loader_version);
+    *capabilities = steno_vulkan_capabilities_of(&profile, loader_version);
+    steno_vulkan_profile_free(&profile);
 }
