@@ -1,4 +1,4 @@
-target_sources(steno_app PRIVATE config.c)
+target_sources(steno_app PRIVATE bare_text.c config.c)
 
 if(STENO_SERVER)
     pkg_check_modules(STENO_HTTP REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd>=0.9.75 nettle)
