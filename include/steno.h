@@ -134,7 +134,7 @@ typedef enum steno_precision {
     STENO_PRECISION_INT8 = 3,
 } steno_precision;
 
-enum { STENO_MAX_BEAM_SIZE = 32 };
+enum { STENO_MAX_BEAM_SIZE = 32, STENO_MAX_CHANNELS = 64 };
 
 typedef struct steno_model_options {
     size_t size;
@@ -191,11 +191,22 @@ typedef struct steno_word {
 } steno_word;
 
 /* Stands in arrays, so it never grows. */
+typedef struct steno_token {
+    /* Whole characters: one that takes several tokens is in the first, and the others' text is empty. A
+     * segment's tokens joined are its text. */
+    const char *text;
+    double start, end; /* NaN if the segment has no words */
+    float probability;
+    int32_t id;
+} steno_token;
+
+/* Stands in arrays, so it never grows. */
 typedef struct steno_alternative {
     const char *text;
     const int32_t *tokens;
     size_t token_count;
     float logprob; /* of all its tokens together */
+    const steno_token *token_details;
 } steno_alternative;
 
 typedef struct steno_segment {
@@ -210,6 +221,13 @@ typedef struct steno_segment {
     float no_speech_prob;                  /* likewise */
     const steno_alternative *alternatives; /* if asked for: different texts, of which its own is the first */
     size_t alternative_count;
+    const steno_token *token_details; /* one for each of `tokens` */
+    /* Whisper's timestamp tokens before and after the text, with the times that they state; else NULL. */
+    const steno_token *opening, *closing;
+    float temperature, compression_ratio; /* of the segment's window; NaN unless it is Whisper's */
+    /* With several `channels`: the one, counted from 1, that is a tenth louder than any other while the
+     * segment lasts. Else 0. */
+    int loudest_channel;
 } steno_segment;
 
 typedef struct steno_warning {
@@ -223,6 +241,8 @@ typedef struct steno_progress {
     double duration;        /* of the audio written so far */
     double speech_duration; /* the part of it taken for speech; NaN without `vad` */
     const char *language;   /* asked for or first detected; NULL while unknown */
+    /* One for each of the model's `languages`, once Whisper has detected it; else NULL. */
+    const float *language_probabilities;
 } steno_progress;
 
 /* ---- Stream ---------------------------------------------------------------------------------------- */
@@ -260,6 +280,40 @@ typedef struct steno_stream_options {
     int chunk_ms;
     /* Live: the silence that ends an utterance, up to 60,000; default 800. With 0 only a flush ends one. */
     int endpoint_ms;
+    /* 1 (default) to 64. Samples are interleaved, counts are of whole frames, and the model hears the mean.
+     * See `steno_segment.loudest_channel`. */
+    int channels;
+
+    /* Split segments of more characters than this between words, which takes word times. 0 (default): never.
+     */
+    int max_segment_length;
+    bool split_within_words; /* between any two tokens */
+
+    /* How a recording is cut into windows. They have no effect on a live stream. */
+    int max_window_ms;      /* 1,000 to 30,000 (default) */
+    int vad_pad_ms;         /* audio kept before and after speech, up to a quarter of a window; default 300 */
+    int vad_min_speech_ms;  /* shorter speech is taken for noise; 0 (default) to 60,000 */
+    int vad_min_silence_ms; /* a shorter pause does not end speech, and is not skipped; likewise */
+
+    /* The rest is for Whisper; with another model, a change gets a warning. */
+
+    int max_context;   /* `sequential`: tokens of earlier text that a window follows; negative (default): most
+                        */
+    bool carry_prompt; /* `sequential`: every window follows the prompt, not just the first */
+    /* Default true: `sequential` without `vad` is exactly openai-whisper's loop. Otherwise its windows too
+     * are cut at quiet points, levelled and checked. */
+    bool reference_loop;
+    /* A window that fits is padded to this length instead of 30 s. That is faster, but most models then make
+     * more errors. 0 (default) to 30,000. */
+    int audio_context_ms;
+    bool suppress_non_speech; /* default true: never write brackets, quotes, or signs such as in "(music)" */
+    float temperature;        /* of the first try, 0 (default) to 1; above 0, tokens are drawn at random */
+    float temperature_step;   /* added for each further try, up to 1; default 0.2; 0: no further try */
+    int best_of;              /* texts drawn in a try above temperature 0; 0 (default): as many as beams */
+    /* A try fails if its text compresses by more than the first (default 2.4), or its mean log probability is
+     * below the second (-1). In the second case the window is silence if no-speech is above the third (0.6).
+     */
+    float compression_threshold, logprob_threshold, no_speech_threshold;
 } steno_stream_options;
 
 /* An utterance of a live stream is a SPEECH_START, any number of PARTIAL, DELTA and SEGMENT, and an ENDPOINT.
@@ -302,7 +356,7 @@ STENO_API const char *steno_event_name(steno_event_type type);
 STENO_API void steno_stream_options_init(steno_stream_options *options, size_t size);
 STENO_API steno_status steno_stream_open(steno_stream **stream, steno_model *model,
                                          const steno_stream_options *options, steno_error *error);
-/* Takes all `count` mono samples (nominally -1 to 1) or none. STENO_AGAIN means that enough work is
+/* Takes all `count` samples (nominally -1 to 1) or none. STENO_AGAIN means that enough work is
  * waiting: an event is ready or will come, so read one and write again. Memory then stays bounded by the
  * size of one write. Samples that are not finite are refused, and the stream stays usable. */
 STENO_API steno_status steno_stream_write(steno_stream *stream, const float *samples, size_t count,

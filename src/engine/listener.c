@@ -3,8 +3,9 @@
 #include "base/error.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-enum { CHUNKS_AT_ONCE = 16, CHUNKS_BEFORE_REST = 32 };
+enum { CHUNKS_AT_ONCE = 16, CHUNKS_BEFORE_REST = 32, FRAMES_AT_ONCE = 4096 };
 
 /* Silero misses quiet speech, so it hears the recording through a gain that looks only backwards: the loudest
  * recent chunk is brought to VAD_LEVEL. That also makes its verdict the same at any recording level. */
@@ -25,7 +26,13 @@ enum { CHUNKS_AT_ONCE = 16, CHUNKS_BEFORE_REST = 32 };
 steno_status steno_listener_open(steno_listener *listener, const steno_stream_options *options,
                                  steno_error *error)
 {
-    *listener = (steno_listener){.threshold = options->vad_threshold, .hush = options->live ? LIVE_HUSH : 0};
+    *listener = (steno_listener){
+        .balance = {.channels = options->channels, .sample_rate = options->sample_rate},
+        .threshold = options->vad_threshold,
+        .hush = options->live ? LIVE_HUSH : 0,
+        .shortest_run = options->vad && !options->live ? STENO_SAMPLES(options->vad_min_speech_ms) / 1000 : 0,
+        .shortest_pause = STENO_SAMPLES(options->vad_min_silence_ms) / 1000,
+    };
     STENO_TRY(steno_resampler_open(&listener->resampler, options->sample_rate, error));
     return options->vad ? steno_silero_open(&listener->vad, options->vad_model, error) : STENO_OK;
 }
@@ -34,6 +41,7 @@ void steno_listener_close(steno_listener *listener)
 {
     steno_resampler_close(listener->resampler);
     steno_silero_close(listener->vad);
+    free(listener->balance.sums.items);
     *listener = (steno_listener){0};
 }
 
@@ -114,22 +122,80 @@ static steno_status add_chunks(steno_listener *listener, steno_tape *tape, size_
     return STENO_OK;
 }
 
+/* ---- Speech that is too short ---------------------------------------------------------------------- */
+
+static bool is_run_in_doubt(const steno_listener *listener)
+{
+    const int64_t length = steno_span_length(listener->run);
+    return length > 0 && length < listener->shortest_run;
+}
+
+static void end_run(steno_listener *listener, steno_tape *tape)
+{
+    for (int64_t at = listener->run.start; is_run_in_doubt(listener) && at < listener->run.end;
+         at += STENO_CHUNK) {
+        steno_chunk *chunk = &tape->chunks.items[(at - tape->origin) / STENO_CHUNK];
+        listener->speech -= chunk->is_speech ? STENO_CHUNK : 0;
+        chunk->is_speech = false;
+    }
+    listener->run = (steno_span){0};
+}
+
+static void follow_runs(steno_listener *listener, steno_tape *tape, size_t first_chunk)
+{
+    steno_span *run = &listener->run;
+    for (size_t i = first_chunk; i < tape->chunks.count; i++) {
+        const int64_t start = tape->origin + (int64_t)i * STENO_CHUNK, end = start + STENO_CHUNK;
+        if (tape->chunks.items[i].is_speech)
+            *run = (steno_span){steno_span_length(*run) > 0 ? run->start : start, end};
+        else if (end - run->end >= listener->shortest_pause)
+            end_run(listener, tape);
+    }
+}
+
+int64_t steno_listener_settled(const steno_listener *listener, const steno_tape *tape)
+{
+    return is_run_in_doubt(listener) ? listener->run.start : steno_tape_end(tape);
+}
+
+/* ---- Writing --------------------------------------------------------------------------------------- */
+
 static steno_status catch_up(steno_listener *listener, steno_tape *tape, steno_error *error)
 {
+    const size_t known = tape->chunks.count;
     for (size_t missing; (missing = tape->samples.count / STENO_CHUNK - tape->chunks.count) > 0;)
         STENO_TRY(add_chunks(listener, tape, STENO_MIN(missing, CHUNKS_AT_ONCE), error));
+    follow_runs(listener, tape, known);
+    return STENO_OK;
+}
+
+static steno_status write_mixed(steno_listener *listener, steno_tape *tape, const float *frames, size_t count,
+                                steno_error *error)
+{
+    for (size_t done = 0; done < count; done += FRAMES_AT_ONCE) {
+        float mixed[FRAMES_AT_ONCE];
+        const size_t part = STENO_MIN(count - done, FRAMES_AT_ONCE);
+        if (!steno_balance_mix(&listener->balance, frames + done * (size_t)listener->balance.channels, part,
+                               mixed))
+            return STENO_FAIL_MEMORY(error);
+        STENO_TRY(steno_resampler_write(listener->resampler, mixed, part, &tape->samples, error));
+    }
     return STENO_OK;
 }
 
 steno_status steno_listener_write(steno_listener *listener, steno_tape *tape, const float *samples,
                                   size_t count, steno_error *error)
 {
-    STENO_TRY(steno_resampler_write(listener->resampler, samples, count, &tape->samples, error));
+    STENO_TRY(listener->balance.channels > 1
+                  ? write_mixed(listener, tape, samples, count, error)
+                  : steno_resampler_write(listener->resampler, samples, count, &tape->samples, error));
     return catch_up(listener, tape, error);
 }
 
 steno_status steno_listener_drain(steno_listener *listener, steno_tape *tape, steno_error *error)
 {
     STENO_TRY(steno_resampler_drain(listener->resampler, &tape->samples, error));
-    return catch_up(listener, tape, error);
+    STENO_TRY(catch_up(listener, tape, error));
+    end_run(listener, tape);
+    return STENO_OK;
 }

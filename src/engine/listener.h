@@ -2,10 +2,11 @@
 #ifndef STENO_ENGINE_LISTENER_H
 #define STENO_ENGINE_LISTENER_H
 
-#include "engine/tape.h"
+#include "engine/balance.h"
 
 /* All zeros is closed. */
 typedef struct steno_listener {
+    steno_balance balance;
     steno_resampler *resampler;
     steno_silero *vad; /* or NULL */
     float threshold;
@@ -16,6 +17,9 @@ typedef struct steno_listener {
     int hushed;    /* how many such chunks came last, up to the number at which the VAD rests */
     bool in_speech;
     int64_t speech; /* samples of it so far */
+    /* Speech with no pause of `shortest_pause` in it is a run. One under `shortest_run` loses its marks. */
+    int64_t shortest_run, shortest_pause;
+    steno_span run; /* the one that has not ended, or an empty span */
 } steno_listener;
 
 /* Close it even after a failure. */
@@ -25,7 +29,9 @@ void steno_listener_close(steno_listener *listener);
 
 steno_status steno_listener_write(steno_listener *listener, steno_tape *tape, const float *samples,
                                   size_t count, steno_error *error);
-/* Puts on the tape what the resampler holds back. */
+/* Puts on the tape what the resampler holds back, and settles all its marks. */
 steno_status steno_listener_drain(steno_listener *listener, steno_tape *tape, steno_error *error);
+/* No mark before this position will change. */
+int64_t steno_listener_settled(const steno_listener *listener, const steno_tape *tape);
 
 #endif

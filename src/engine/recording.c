@@ -6,13 +6,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_RETRIES = 1, MOST_HISTORY = 1024 };
+enum { MOST_RETRIES = 1 };
 
 #define MOST_UNCUT ((int64_t)2 * STENO_WINDOW_SAMPLES)
 /* Skipped sound that lasts this long, within 10 dB of the speech or of a usual recording, may be singing. */
 #define LONG_SOUND STENO_SAMPLES(20)
 #define LOUD_SHARE 0.1F
 #define USUAL_SPEECH_POWER 0.001F
+
+static void keep_last(steno_tokens *tokens, size_t most)
+{
+    const size_t kept = STENO_MIN(tokens->count, most);
+    if (kept > 0)
+        memmove(tokens->items, tokens->items + tokens->count - kept, kept * sizeof *tokens->items);
+    tokens->count = kept;
+}
 
 steno_status steno_recording_open(steno_recording *recording, steno_model *model, steno_client *client,
                                   const steno_stream_options *options, steno_error *error)
@@ -23,12 +31,15 @@ steno_status steno_recording_open(steno_recording *recording, steno_model *model
         .is_live = options->live,
         .loud_since = -1,
         .speech_power = USUAL_SPEECH_POWER,
-        .timeline = {.start_time = options->start_time},
+        .timeline = {.start_time = options->start_time,
+                     .limit = {options->max_segment_length, options->split_within_words},
+                     .balance = options->channels > 1 ? &recording->listener.balance : NULL},
     };
     STENO_TRY(steno_settings_read(&recording->settings, model, options, &recording->timeline, error));
     recording->language = recording->settings.language;
     recording->history = recording->settings.opening;
     recording->settings.opening = (steno_tokens){0};
+    keep_last(&recording->history, recording->settings.max_history);
     return steno_listener_open(&recording->listener, options, error);
 }
 
@@ -192,13 +203,15 @@ steno_status steno_recording_pass_stop(steno_recording *recording, steno_error *
 static steno_status cut_once(steno_recording *recording, steno_error *error)
 {
     const bool has_stop = recording->stops.count > 0;
-    const steno_span rest = {recording->cursor, has_stop ? recording->stops.items[0].position
-                                                         : steno_tape_end(&recording->tape)};
-    if (steno_span_length(rest) == 0)
+    const steno_span rest = {recording->cursor,
+                             has_stop ? recording->stops.items[0].position
+                                      : steno_listener_settled(&recording->listener, &recording->tape)};
+    if (steno_span_length(rest) <= 0)
         return has_stop ? steno_recording_pass_stop(recording, error) : STENO_AGAIN;
+    const steno_cutting *cutting = &recording->settings.cutting;
     const steno_cut cut = recording->settings.style.as_reference
-                              ? steno_cut_blindly(rest, has_stop)
-                              : steno_cut_at_pauses(&recording->tape, rest, has_stop);
+                              ? steno_cut_blindly(cutting, rest, has_stop)
+                              : steno_cut_at_pauses(cutting, &recording->tape, rest, has_stop);
     if (cut.kind == STENO_CUT_NOT_YET)
         return STENO_AGAIN;
     return cut.kind == STENO_CUT_SKIP ? skip(recording, cut.span, error)
@@ -224,6 +237,15 @@ static void vote(steno_ballot *ballot, steno_pending *window)
     window->has_voted = true;
 }
 
+static void elect(steno_recording *recording)
+{
+    const steno_ballot *ballot = &recording->ballot;
+    recording->language = steno_ballot_winner(ballot);
+    recording->has_elected = true;
+    for (int language = 0; language < STENO_LANGUAGE_COUNT; language++)
+        recording->language_probabilities[language] = ballot->votes[language] / ballot->weight;
+}
+
 /* Live text cannot wait for a ballot, and the stream may last for hours: until there is no doubt, each window
  * keeps the language that it detected. */
 static void count_live_vote(steno_recording *recording, steno_pending *window)
@@ -232,7 +254,7 @@ static void count_live_vote(steno_recording *recording, steno_pending *window)
         return;
     vote(&recording->ballot, window);
     if (steno_ballot_is_sure(&recording->ballot))
-        recording->language = steno_ballot_winner(&recording->ballot);
+        elect(recording);
 }
 
 /* Until it is known, each window detects its own and is decoded in that; those outvoted are decoded again. */
@@ -255,7 +277,7 @@ static steno_status hold_ballot(steno_recording *recording, steno_error *error)
         }
     }
     if (is_over)
-        recording->language = steno_ballot_winner(ballot);
+        elect(recording);
     return is_over ? STENO_OK : STENO_AGAIN;
 }
 
@@ -265,13 +287,10 @@ static steno_status remember(steno_recording *recording, const steno_tokens *sai
                              steno_error *error)
 {
     steno_tokens *history = &recording->history;
-    const size_t kept = is_spoiled ? 0 : STENO_MIN(history->count, MOST_HISTORY);
-    if (kept > 0)
-        memmove(history->items, history->items + history->count - kept, kept * sizeof *history->items);
-    history->count = kept;
     for (size_t i = 0; !is_spoiled && i < said->count; i++)
         if (!STENO_ARRAY_PUSH(history, said->items[i]))
             return STENO_FAIL_MEMORY(error);
+    keep_last(history, is_spoiled ? 0 : recording->settings.max_history);
     return STENO_OK;
 }
 
@@ -320,12 +339,14 @@ static steno_status resolve(steno_recording *recording, steno_entry *entry, sten
 {
     steno_pending *window = entry->window;
     const steno_settings *settings = &recording->settings;
+    const bool has_rough_times = !steno_model_family(recording->model)->always_times_words;
     steno_review review = {
         .tape = &window->tape,
         .cut = window->cut,
         .has_vad = settings->has_vad,
         .may_retry = settings->style.fallback && window->retries < MOST_RETRIES,
-        .doubts_times = !steno_model_family(recording->model)->always_times_words && !window->is_derived,
+        .doubts_times = has_rough_times && !window->is_derived,
+        .fits_tokens = has_rough_times,
         .as_reference = settings->style.as_reference,
     };
     steno_status status =

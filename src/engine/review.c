@@ -56,7 +56,42 @@ static steno_span trim(const steno_review *review, steno_span span)
     return (steno_span){STENO_MAX(span.start, speech.start - VAD_SLACK), speech.end};
 }
 
-/* Moves a segment and its words to the recording's clock, no earlier than `earliest`. */
+static void shift_tokens(const steno_token *tokens, size_t count, double shift)
+{
+    for (size_t i = 0; tokens && i < count; i++) {
+        ((steno_token *)tokens)[i].start += shift;
+        ((steno_token *)tokens)[i].end += shift;
+    }
+}
+
+/* Tokens and words spell the same bytes. */
+static void fit_tokens(const steno_segment *segment)
+{
+    steno_token *tokens = (steno_token *)segment->token_details;
+    size_t words = 0, word_end = 0;
+    for (size_t i = 0, byte = 0; i < segment->token_count; byte += strlen(tokens[i++].text)) {
+        while (words < segment->word_count && (words == 0 || (*tokens[i].text && byte >= word_end)))
+            word_end += strlen(segment->words[words++].text);
+        const steno_word *word = &segment->words[words - 1];
+        tokens[i].start = STENO_CLAMP(tokens[i].start, word->start, word->end);
+        tokens[i].end = STENO_CLAMP(tokens[i].end, word->start, word->end);
+    }
+}
+
+static void place_tokens(const steno_review *review, const steno_segment *segment)
+{
+    const double shift = STENO_SECONDS(review->cut.span.start);
+    shift_tokens(segment->token_details, segment->token_count, shift);
+    shift_tokens(segment->opening, 1, shift);
+    shift_tokens(segment->closing, 1, shift);
+    for (const steno_alternative *it = segment->alternatives;
+         it && it < segment->alternatives + segment->alternative_count; it++)
+        shift_tokens(it->token_details, it->token_count, shift);
+    if (review->fits_tokens && segment->token_details && segment->word_count > 0)
+        fit_tokens(segment);
+}
+
+/* Moves a segment and all that it holds to the recording's clock, no earlier than `earliest`. */
 static steno_span place(const steno_review *review, steno_segment *segment, int64_t earliest)
 {
     steno_span whole = trim(review, span_of(review, segment->start, segment->end));
@@ -72,6 +107,7 @@ static steno_span place(const steno_review *review, steno_segment *segment, int6
     }
     segment->start = STENO_SECONDS(whole.start);
     segment->end = STENO_SECONDS(whole.end);
+    place_tokens(review, segment);
     return whole;
 }
 

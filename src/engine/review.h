@@ -25,6 +25,7 @@ typedef struct steno_review {
     bool has_vad;
     bool may_retry;
     bool doubts_times; /* if speech was missed, have the whole window decoded anew rather than the gap */
+    bool fits_tokens;  /* keep each token's times within its word's */
     bool as_reference; /* take the model's word for everything */
 
     STENO_ARRAY(steno_finding) findings; /* in time order; the caller frees them */

@@ -5,7 +5,7 @@
 
 #include "engine/tape.h"
 
-/* Audio kept before and after speech: the VAD is late at both ends. */
+/* Audio that is usually kept before and after speech: the VAD is late at both ends. */
 #define STENO_LEAD_IN STENO_SAMPLES(0.3)
 #define STENO_LEAD_OUT STENO_SAMPLES(0.3)
 /* A pause this long ends a window, so no text can be placed in a long silence, or invented for one. */
@@ -25,10 +25,19 @@ typedef struct steno_cut {
     steno_span span;
 } steno_cut;
 
+typedef struct steno_cutting {
+    int64_t window; /* the longest */
+    int64_t margin; /* kept before and after speech */
+    int64_t long_pause;
+} steno_cutting;
+
+steno_cutting steno_cutting_for(const steno_stream_options *options);
+
 /* The next cut of `rest`, which is not empty. `is_all` says that no audio will follow it. */
-steno_cut steno_cut_at_pauses(const steno_tape *tape, steno_span rest, bool is_all);
-/* The reference's way: the next 30 s, whatever they hold. */
-steno_cut steno_cut_blindly(steno_span rest, bool is_all);
+steno_cut steno_cut_at_pauses(const steno_cutting *cutting, const steno_tape *tape, steno_span rest,
+                              bool is_all);
+/* The reference's way: a whole window, whatever it holds. */
+steno_cut steno_cut_blindly(const steno_cutting *cutting, steno_span rest, bool is_all);
 
 /* The best place within `span` to end a window: its longest pause, or else its quietest point. */
 int64_t steno_find_break(const steno_tape *tape, steno_span span);

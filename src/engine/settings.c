@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_HISTORY = 1024 };
+
 #define BLANKS " \t\n\v\f\r"
 #define WITHOUT_EFFECT "option_without_effect"
 
@@ -127,8 +129,9 @@ static steno_status read_hints(steno_settings *settings, const steno_model *mode
 {
     STENO_TRY(encode_list(&settings->hints, model, options->hotwords, options->hotword_count, ".", error));
     /* In the sequential loop the prompt is the first window's context, and gives way to the text. */
-    STENO_TRY(encode_list(options->sequential ? &settings->opening : &settings->hints, model,
-                          &options->prompt, options->prompt ? 1 : 0, "", error));
+    const bool only_opens = options->sequential && !options->carry_prompt;
+    STENO_TRY(encode_list(only_opens ? &settings->opening : &settings->hints, model, &options->prompt,
+                          options->prompt ? 1 : 0, "", error));
     const size_t count = settings->hints.count + settings->opening.count;
     const size_t most = steno_model_family(model)->max_hint_tokens;
     if (count <= most)
@@ -170,15 +173,20 @@ static steno_status check_search(const steno_style *style, const steno_model *mo
     if (style->beam_size > 1 && info->max_beam_size == 1)
         return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "%s has no beam search; use a beam size of 1",
                           info->name);
-    if (style->beam_size > info->max_beam_size)
+    const int beams = STENO_MAX(style->beam_size, style->tries.best_of);
+    if (beams > info->max_beam_size)
         return STENO_FAIL(error, STENO_ERROR_ARGUMENT,
                           "the model was loaded with room for %d beams, not %d; raise its max_beam_size",
-                          info->max_beam_size, style->beam_size);
+                          info->max_beam_size, beams);
     return STENO_OK;
 }
 
-static steno_status check_demands(const steno_style *style, const steno_model *model, steno_error *error)
+static steno_status check_demands(const steno_stream_options *options, const steno_style *style,
+                                  const steno_model *model, steno_error *error)
 {
+    if (options->alternatives > 0 && options->max_segment_length > 0)
+        return STENO_FAIL(error, STENO_ERROR_ARGUMENT,
+                          "alternatives are of whole windows, so segments cannot be limited in length");
     if (style->translate && !model->info.can_translate)
         return STENO_FAIL(
             error, STENO_ERROR_UNSUPPORTED,
@@ -209,6 +217,60 @@ static steno_status check_chunk(const steno_stream_options *options, const steno
     return STENO_ERROR_UNSUPPORTED;
 }
 
+static steno_tries tries_for(const steno_stream_options *options)
+{
+    const bool draws = options->temperature > 0 || (options->fallback && options->temperature_step > 0);
+    return (steno_tries){
+        .temperature = options->temperature,
+        .temperature_step = options->temperature_step,
+        .best_of = draws ? options->best_of : 0,
+        .compression_threshold = options->compression_threshold,
+        .logprob_threshold = options->logprob_threshold,
+        .no_speech_threshold = options->no_speech_threshold,
+    };
+}
+
+/* The first of Whisper's own options that was changed, or NULL. */
+static const char *find_whisper_option(const steno_stream_options *given, const steno_stream_options *usual)
+{
+    if (given->max_context >= 0)
+        return "a limit on the context";
+    if (given->audio_context_ms != usual->audio_context_ms)
+        return "the audio context";
+    if (given->suppress_non_speech != usual->suppress_non_speech)
+        return "allowing non-speech tokens";
+    if (given->temperature != usual->temperature || given->temperature_step != usual->temperature_step ||
+        given->best_of != usual->best_of)
+        return "drawing at a temperature";
+    const bool has_threshold = given->compression_threshold != usual->compression_threshold ||
+                               given->logprob_threshold != usual->logprob_threshold ||
+                               given->no_speech_threshold != usual->no_speech_threshold;
+    return has_threshold ? "a threshold for trying again" : NULL;
+}
+
+static bool is_whisper(const steno_model *model)
+{
+    return steno_model_family(model)->encode_hints != NULL;
+}
+
+static steno_status warn_of_idle_options(const steno_stream_options *options, const steno_model *model,
+                                         steno_timeline *timeline, steno_error *error)
+{
+    steno_stream_options usual;
+    steno_stream_options_init(&usual, sizeof usual);
+    const char *idle = is_whisper(model) ? NULL : find_whisper_option(options, &usual);
+    if (idle)
+        STENO_TRY(steno_timeline_warn(timeline, NULL, NULL, WITHOUT_EFFECT, error,
+                                      "%s has an effect on Whisper, but none on %s", idle, model->info.name));
+    const bool changes_cuts = options->max_window_ms != usual.max_window_ms ||
+                              options->vad_pad_ms != usual.vad_pad_ms || options->vad_min_speech_ms > 0 ||
+                              options->vad_min_silence_ms > 0;
+    if (!options->live || !changes_cuts)
+        return STENO_OK;
+    return steno_timeline_warn(timeline, NULL, NULL, WITHOUT_EFFECT, error,
+                               "the lengths of windows, speech and padding have no effect on a live stream");
+}
+
 steno_status steno_settings_read(steno_settings *settings, const steno_model *model,
                                  const steno_stream_options *options, steno_timeline *timeline,
                                  steno_error *error)
@@ -219,20 +281,28 @@ steno_status steno_settings_read(steno_settings *settings, const steno_model *mo
         .style = {.beam_size = options->beam_size ? options->beam_size : usual_beam_size,
                   .alternatives = options->alternatives,
                   .chunk_ms = options->chunk_ms,
+                  .audio_context_ms = options->audio_context_ms,
+                  .tries = is_whisper(model) ? tries_for(options) : (steno_tries){0},
                   .translate = options->translate,
                   .fallback = options->fallback,
-                  .word_times = options->word_times || family->always_times_words,
-                  .as_reference = options->sequential && !options->vad},
+                  .word_times =
+                      options->word_times || options->max_segment_length > 0 || family->always_times_words,
+                  .allows_non_speech = !options->suppress_non_speech,
+                  .as_reference = options->sequential && !options->vad && options->reference_loop},
         .language_per_window = options->language_per_window,
         .has_vad = options->vad,
         .is_sequential = options->sequential,
+        .cutting = steno_cutting_for(options),
+        .max_history =
+            options->max_context < 0 ? MOST_HISTORY : (size_t)STENO_MIN(options->max_context, MOST_HISTORY),
     };
-    STENO_TRY(check_demands(&settings->style, model, error));
+    STENO_TRY(check_demands(options, &settings->style, model, error));
+    STENO_TRY(warn_of_idle_options(options, model, timeline, error));
     STENO_TRY(check_chunk(options, &model->info, timeline, error));
     STENO_TRY(read_languages(settings, model, options->language, error));
     STENO_TRY(warn_of_languages(settings, model, timeline, error));
-    return family->encode_hints ? read_hints(settings, model, options, timeline, error)
-                                : read_phrases(settings, model, options, timeline, error);
+    return is_whisper(model) ? read_hints(settings, model, options, timeline, error)
+                             : read_phrases(settings, model, options, timeline, error);
 }
 
 void steno_settings_free(steno_settings *settings)

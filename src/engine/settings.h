@@ -4,6 +4,7 @@
 #define STENO_ENGINE_SETTINGS_H
 
 #include "engine/model.h"
+#include "engine/segmenter.h"
 #include "engine/timeline.h"
 
 typedef struct steno_settings {
@@ -11,6 +12,8 @@ typedef struct steno_settings {
     int language; /* or STENO_DETECT_LANGUAGE */
     bool language_per_window;
     bool has_vad, is_sequential;
+    steno_cutting cutting;
+    size_t max_history;     /* tokens */
     steno_tokens hints;     /* for every window */
     steno_tokens opening;   /* text that the first window follows */
     steno_phrases *phrases; /* the style's */

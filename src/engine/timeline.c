@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* A block holds a segment of 30 s of the fastest speech. Its pages cost nothing until they are used. */
-enum { RESERVED_ENTRIES = 64, RESERVED_BLOCK = 16384 };
+enum { RESERVED_ENTRIES = 64, RESERVED_BLOCK = 32768 };
 
 /* ---- Copies ---------------------------------------------------------------------------------------- */
 
@@ -44,14 +44,28 @@ static const steno_word *pack_words(packer *into, const steno_word *words, size_
     return count > 0 ? copies : NULL;
 }
 
-static const steno_alternative *pack_alternatives(packer *into, const steno_alternative *all, size_t count)
+static const steno_token *pack_tokens(packer *into, const steno_token *tokens, size_t count, double shift)
+{
+    steno_token *copies = tokens ? pack(into, tokens, count * sizeof *tokens) : NULL;
+    for (size_t i = 0; tokens && i < count; i++) {
+        const char *text = pack_text(into, tokens[i].text);
+        if (copies)
+            copies[i] = (steno_token){text, tokens[i].start + shift, tokens[i].end + shift,
+                                      tokens[i].probability, tokens[i].id};
+    }
+    return copies;
+}
+
+static const steno_alternative *pack_alternatives(packer *into, const steno_alternative *all, size_t count,
+                                                  double shift)
 {
     steno_alternative *copies = pack(into, all, count * sizeof *all);
     for (size_t i = 0; i < count; i++) {
         const char *text = pack_text(into, all[i].text);
         const int32_t *tokens = pack(into, all[i].tokens, all[i].token_count * sizeof *tokens);
+        const steno_token *details = pack_tokens(into, all[i].token_details, all[i].token_count, shift);
         if (copies)
-            copies[i] = (steno_alternative){text, tokens, all[i].token_count, all[i].logprob};
+            copies[i] = (steno_alternative){text, tokens, all[i].token_count, all[i].logprob, details};
     }
     return count > 0 ? copies : NULL;
 }
@@ -66,7 +80,10 @@ size_t steno_segment_copy(steno_segment *copy, const steno_segment *segment, dou
     copy->language = segment->language ? pack_text(&into, segment->language) : NULL;
     copy->tokens = pack(&into, segment->tokens, segment->token_count * sizeof *segment->tokens);
     copy->words = pack_words(&into, segment->words, segment->word_count, shift);
-    copy->alternatives = pack_alternatives(&into, segment->alternatives, segment->alternative_count);
+    copy->alternatives = pack_alternatives(&into, segment->alternatives, segment->alternative_count, shift);
+    copy->token_details = pack_tokens(&into, segment->token_details, segment->token_count, shift);
+    copy->opening = pack_tokens(&into, segment->opening, 1, shift);
+    copy->closing = pack_tokens(&into, segment->closing, 1, shift);
     return into.used;
 }
 
@@ -151,16 +168,30 @@ steno_status steno_timeline_add(steno_timeline *timeline, steno_entry **place, s
     return STENO_OK;
 }
 
+static bool add_part(steno_timeline *timeline, steno_entry **place, const steno_segment *part)
+{
+    const steno_span span = {STENO_SAMPLES(part->start), STENO_SAMPLES(part->end)};
+    steno_entry entry = {.type = STENO_EVENT_SEGMENT, .position = span.start, .span = span};
+    const size_t size = steno_segment_copy(&entry.segment, part, 0, NULL);
+    steno_entry *added = insert(timeline, place, entry, size);
+    if (added)
+        steno_segment_copy(&added->segment, part, timeline->start_time, added->block.items);
+    return added != NULL;
+}
+
 steno_status steno_timeline_add_segment(steno_timeline *timeline, steno_entry **place,
                                         const steno_segment *segment, steno_error *error)
 {
-    steno_entry entry = {.type = STENO_EVENT_SEGMENT, .position = STENO_SAMPLES(segment->start)};
-    const size_t size = steno_segment_copy(&entry.segment, segment, 0, NULL);
-    steno_entry *added = insert(timeline, place, entry, size);
-    if (!added)
-        return STENO_FAIL_MEMORY(error);
-    steno_segment_copy(&added->segment, segment, timeline->start_time, added->block.items);
-    return STENO_OK;
+    steno_arena arena = {0};
+    steno_place from = {0};
+    bool was_added;
+    do {
+        steno_segment part;
+        was_added = steno_segment_take_part(&part, segment, &from, timeline->limit, &arena) &&
+                    add_part(timeline, place, &part);
+    } while (was_added && from.token < segment->token_count);
+    steno_arena_free(&arena);
+    return was_added ? STENO_OK : STENO_FAIL_MEMORY(error);
 }
 
 steno_status steno_timeline_warn(steno_timeline *timeline, steno_entry **place, const steno_span *span,
@@ -193,5 +224,9 @@ steno_entry *steno_timeline_take(steno_timeline *timeline)
     if (!timeline->first)
         timeline->last = NULL;
     timeline->count--;
+    if (timeline->balance && entry->type == STENO_EVENT_SEGMENT)
+        entry->segment.loudest_channel = steno_balance_loudest(timeline->balance, entry->span);
+    if (timeline->balance)
+        steno_balance_forget(timeline->balance, entry->position);
     return entry;
 }

@@ -3,13 +3,15 @@
 #ifndef STENO_ENGINE_TIMELINE_H
 #define STENO_ENGINE_TIMELINE_H
 
-#include "engine/tape.h"
+#include "engine/balance.h"
+#include "engine/parts.h"
 
 typedef struct steno_entry {
     struct steno_entry *next;
     struct steno_pending *window; /* NULL for an event */
     steno_event_type type;
     int64_t position; /* that the stream has reached once this is reported; 0 if it says nothing of that */
+    steno_span span;  /* a segment's */
     int64_t time;     /* the event's; 0 if that is the stream's position */
     steno_endpoint_cause cause;
     const char *text;
@@ -18,9 +20,11 @@ typedef struct steno_entry {
     STENO_ARRAY(char) block; /* what those three point to */
 } steno_entry;
 
-/* All zeros but for `start_time` is empty. */
+/* All zeros but for the first three is empty. */
 typedef struct steno_timeline {
-    double start_time; /* of the first sample; times are put on the input's clock as they enter */
+    double start_time;        /* of the first sample; times are put on the input's clock as they enter */
+    steno_length_limit limit; /* a longer segment enters as several */
+    steno_balance *balance;   /* gives a segment its loudest channel as it leaves; or NULL */
     steno_entry *first, *last;
     size_t count;
     steno_entry *spare; /* entries are used again, with their blocks */

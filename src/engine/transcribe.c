@@ -1,5 +1,6 @@
 /* A recording in memory, through a stream, into one result. */
 #include "base/error.h"
+#include "engine/options.h"
 #include "engine/timeline.h"
 
 #include <stdlib.h>
@@ -65,7 +66,7 @@ static steno_status keep_next_event(collection *kept, steno_stream *stream, sten
 }
 
 static steno_status run(collection *kept, steno_stream *stream, const float *samples, size_t count,
-                        steno_error *error)
+                        size_t channels, steno_error *error)
 {
     while (count > 0) {
         const size_t part = STENO_MIN(count, SAMPLES_PER_WRITE);
@@ -75,7 +76,7 @@ static steno_status run(collection *kept, steno_stream *stream, const float *sam
             continue;
         }
         STENO_TRY(status);
-        samples += part;
+        samples += part * channels;
         count -= part;
     }
     STENO_TRY(steno_stream_finish(stream, error));
@@ -88,13 +89,15 @@ steno_status steno_transcribe(steno_transcript **transcript, steno_model *model,
                               size_t count, const steno_stream_options *options, steno_error *error)
 {
     *transcript = NULL;
+    steno_stream_options complete;
+    STENO_TRY(steno_stream_options_read(&complete, options, error));
     collection *kept = calloc(1, sizeof *kept);
     if (!kept)
         return STENO_FAIL_MEMORY(error);
     steno_stream *stream;
     steno_status status = steno_stream_open(&stream, model, options, error);
     if (status == STENO_OK)
-        status = run(kept, stream, samples, count, error);
+        status = run(kept, stream, samples, count, (size_t)complete.channels, error);
     steno_stream_close(stream);
     if (status == STENO_OK)
         *transcript = &kept->transcript;

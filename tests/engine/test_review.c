@@ -35,9 +35,18 @@ static void assert_span(steno_span span, double start, double end)
                  start, end);
 }
 
+static steno_cutting cutting;
+
+static void cut_as_usual(void)
+{
+    steno_stream_options options;
+    steno_stream_options_init(&options, sizeof options);
+    cutting = steno_cutting_for(&options);
+}
+
 static steno_cut cut_from(const steno_tape *tape, int64_t start)
 {
-    return steno_cut_at_pauses(tape, (steno_span){start, steno_tape_end(tape)}, true);
+    return steno_cut_at_pauses(&cutting, tape, (steno_span){start, steno_tape_end(tape)}, true);
 }
 
 /* ---- Cutting --------------------------------------------------------------------------------------- */
@@ -95,8 +104,8 @@ static steno_cut cut_as_it_arrives(const steno_tape *tape, int64_t cursor, int64
 {
     for (;;) {
         if (*known > cursor) {
-            const steno_cut cut =
-                steno_cut_at_pauses(tape, (steno_span){cursor, *known}, *known == steno_tape_end(tape));
+            const steno_cut cut = steno_cut_at_pauses(&cutting, tape, (steno_span){cursor, *known},
+                                                      *known == steno_tape_end(tape));
             if (cut.kind != STENO_CUT_NOT_YET)
                 return cut;
         }
@@ -353,6 +362,7 @@ static void every_review_makes_progress(void **state)
 
 int main(void)
 {
+    cut_as_usual();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_pause_ends_a_window_and_is_skipped),
         cmocka_unit_test(a_full_window_ends_in_a_clear_pause),

@@ -13,7 +13,7 @@ static int take_lowest_free(uint64_t *taken)
 
 static int lanes_of(const whisper_job *job)
 {
-    return 1 + job->style.beam_size;
+    return 1 + steno_whisper_job_width(&job->style);
 }
 
 bool steno_whisper_admit(steno_network *head, steno_job *job_head)
@@ -67,14 +67,16 @@ static bool has_live_job(const whisper_network *network)
     return false;
 }
 
+/* A window with a short context saves work only as the last of its run. */
 static void start_encoder(whisper_network *network, bool only_live)
 {
     int windows = 0;
-    for (; windows < network->encoder.capacity; windows++) {
+    for (bool has_room = true; has_room && windows < network->encoder.capacity; windows++) {
         whisper_job *job = oldest_in(network, WHISPER_AWAITS_ENCODER, only_live);
         if (!job)
             break;
-        steno_whisper_encoder_put(&network->encoder, windows, job->features, job->slot);
+        steno_whisper_encoder_put(&network->encoder, windows, job->features, job->context, job->slot);
+        has_room = job->context == WHISPER_AUDIO_POSITIONS;
         job->phase = WHISPER_IN_ENCODER;
     }
     steno_whisper_encoder_start(&network->encoder, windows);

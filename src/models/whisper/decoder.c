@@ -206,7 +206,7 @@ void steno_whisper_decoder_load(whisper_decoder *decoder, steno_loader *loader,
                                 const whisper_encoder *encoder, int lanes, const uint32_t *mask)
 {
     const whisper_shape *shape = encoder->shape;
-    *decoder = (whisper_decoder){.shape = shape, .backend = loader->backend};
+    *decoder = (whisper_decoder){.shape = shape, .backend = loader->backend, .contexts = encoder->contexts};
     parts p = {0};
     load_embeddings(loader, decoder, &p);
     for (int number = 0; number < shape->decoder.layers; number++) {
@@ -267,7 +267,7 @@ static void join_cross_group(whisper_decoder *decoder, int row, int slot)
     int32_t *count = &decoder->counts.of[CROSS_GROUPS];
     steno_group *group = &decoder->last_cross_group;
     if (*count == 0 || group->first_key != slot || group->rows == CROSS_GROUP_ROWS) {
-        *group = (steno_group){.first_row = row, .first_key = slot, .keys = WHISPER_AUDIO_POSITIONS};
+        *group = (steno_group){.first_row = row, .first_key = slot, .keys = decoder->contexts[slot]};
         ++*count;
     }
     group->rows++;

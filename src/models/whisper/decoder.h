@@ -19,6 +19,7 @@ enum {
 typedef struct whisper_decoder {
     const whisper_shape *shape;
     steno_backend *backend;
+    const int *contexts; /* the encoder's */
     /* Embeddings are looked up on the host, in the file: beam search has the tokens there anyway, and the
      * device is spared a second copy of its largest matrix. */
     const steno_tensor *token_embedding;

@@ -15,7 +15,6 @@ typedef struct parts {
 
     /* Where the rows of a convolution start, and where the first one's go, among the padded frames. */
     const steno_buffer *conv1_taps, *conv1_places, *conv2_taps;
-    const steno_buffer *windows;
     steno_view stem;                  /* [windows * 3002, width] */
     steno_view x, qkv, mixed, hidden; /* [windows * 1500, width; 3 width; width; hidden] */
 } parts;
@@ -43,9 +42,10 @@ static void record_stem(steno_plan *plan, const whisper_encoder *encoder, const 
                                         .out = p->x});
 }
 
-static void record_block(steno_plan *plan, const whisper_shape *shape, const parts *p,
+static void record_block(steno_plan *plan, const whisper_encoder *encoder, const parts *p,
                          const whisper_block *block)
 {
+    const whisper_shape *shape = encoder->shape;
     const int width = shape->width;
     steno_plan_linear(plan, ROWS,
                       (steno_linear_op){.in = p->x,
@@ -55,7 +55,7 @@ static void record_block(steno_plan *plan, const whisper_shape *shape, const par
                                         .out = p->qkv});
     steno_plan_attention(
         plan, WINDOWS,
-        (steno_attention_op){.groups = {p->windows, WHISPER_AUDIO_POSITIONS, WHISPER_AUDIO_POSITIONS},
+        (steno_attention_op){.groups = {encoder->windows, WHISPER_AUDIO_POSITIONS, WHISPER_AUDIO_POSITIONS},
                              .heads = shape->encoder.heads,
                              .scale = steno_whisper_attention_scale(shape, shape->encoder),
                              .queries = steno_view_columns(p->qkv, 0, width),
@@ -86,20 +86,18 @@ static void record_cross_keys_and_values(steno_plan *plan, const whisper_encoder
     }
 }
 
-static steno_counts counts_for(int windows)
+static steno_counts counts_for(int windows, int rows)
 {
-    return (steno_counts){{[FRAMES] = windows * WHISPER_FRAMES,
-                           [ROWS] = windows * WHISPER_AUDIO_POSITIONS,
-                           [WINDOWS] = windows}};
+    return (steno_counts){{[FRAMES] = 2 * rows, [ROWS] = rows, [WINDOWS] = windows}};
 }
 
 static steno_program *record(steno_loader *loader, const whisper_encoder *encoder, const parts *p,
                              int windows)
 {
-    steno_plan plan = {.limits = counts_for(windows)};
+    steno_plan plan = {.limits = counts_for(windows, windows * WHISPER_AUDIO_POSITIONS)};
     record_stem(&plan, encoder, p);
     for (int layer = 0; layer < encoder->shape->encoder.layers; layer++)
-        record_block(&plan, encoder->shape, p, &p->blocks[layer]);
+        record_block(&plan, encoder, p, &p->blocks[layer]);
     record_cross_keys_and_values(&plan, encoder, p);
     return steno_load_program(loader, &plan);
 }
@@ -121,14 +119,6 @@ static void load_weights(steno_loader *loader, const whisper_shape *shape, parts
     }
 }
 
-static steno_group window_group(int place, int first_key)
-{
-    return (steno_group){.first_row = place * WHISPER_AUDIO_POSITIONS,
-                         .rows = WHISPER_AUDIO_POSITIONS,
-                         .first_key = first_key,
-                         .keys = WHISPER_AUDIO_POSITIONS};
-}
-
 static void load_tables(steno_loader *loader, int windows, parts *p)
 {
     const int frames = windows * WHISPER_FRAMES, rows = windows * WHISPER_AUDIO_POSITIONS;
@@ -136,10 +126,6 @@ static void load_tables(steno_loader *loader, int windows, parts *p)
     p->conv1_places = steno_load_index(loader, frames, 1, 1, WHISPER_FRAMES, PADDED_FRAMES);
     p->conv2_taps = steno_load_index(loader, rows, 0, 2, WHISPER_AUDIO_POSITIONS, PADDED_FRAMES);
     p->positions.index = steno_load_index(loader, rows, 0, 1, WHISPER_AUDIO_POSITIONS, 0);
-    steno_group groups[WHISPER_MAX_ENCODED_TOGETHER];
-    for (int place = 0; place < windows; place++)
-        groups[place] = window_group(place, place * WHISPER_AUDIO_POSITIONS);
-    p->windows = steno_load_constants(loader, groups, (size_t)windows * sizeof *groups);
 }
 
 static void load_scratch(steno_loader *loader, whisper_encoder *encoder, parts *p)
@@ -148,6 +134,7 @@ static void load_scratch(steno_loader *loader, whisper_encoder *encoder, parts *
     const steno_dtype type = loader->backend->activation_type;
     const int frames = encoder->capacity * PADDED_FRAMES, rows = encoder->capacity * WHISPER_AUDIO_POSITIONS;
     encoder->features = steno_load_rows(loader, STENO_F32, frames, shape->mels, STENO_BUFFER_INPUT);
+    encoder->windows = steno_load_table(loader, encoder->capacity, sizeof(steno_group), STENO_BUFFER_INPUT);
     encoder->slots = steno_load_table(loader, encoder->capacity, sizeof(steno_group), STENO_BUFFER_INPUT);
     p->stem = steno_load_rows(loader, type, frames, shape->width, STENO_BUFFER_DEVICE);
     p->x = steno_load_rows(loader, STENO_F32, rows, shape->width, STENO_BUFFER_DEVICE);
@@ -168,6 +155,8 @@ void steno_whisper_encoder_load(whisper_encoder *encoder, steno_loader *loader, 
                                 int capacity, int slots)
 {
     *encoder = (whisper_encoder){.shape = shape, .backend = loader->backend, .capacity = capacity};
+    for (int slot = 0; slot < slots; slot++)
+        encoder->contexts[slot] = WHISPER_AUDIO_POSITIONS;
     parts p = {0};
     load_weights(loader, shape, &p);
     load_tables(loader, capacity, &p);
@@ -180,14 +169,20 @@ void steno_whisper_encoder_load(whisper_encoder *encoder, steno_loader *loader, 
         encoder->programs[bucket] = record(loader, encoder, &p, 1 << bucket);
 }
 
-void steno_whisper_encoder_put(whisper_encoder *encoder, int place, const float *features, int slot)
+void steno_whisper_encoder_put(whisper_encoder *encoder, int place, const float *features, int context,
+                               int slot)
 {
     const size_t mels = (size_t)encoder->shape->mels;
     float *frames = encoder->features.buffer->host;
     memcpy(frames + ((size_t)place * PADDED_FRAMES + 1) * mels, features,
            WHISPER_FRAMES * mels * sizeof *frames);
-    steno_group *slots = encoder->slots->host;
-    slots[place] = window_group(place, slot);
+    const int first = place * WHISPER_AUDIO_POSITIONS;
+    steno_group group = {.first_row = first, .rows = context, .first_key = first, .keys = context};
+    ((steno_group *)encoder->windows->host)[place] = group;
+    group.first_key = slot;
+    ((steno_group *)encoder->slots->host)[place] = group;
+    encoder->contexts[slot] = context;
+    encoder->rows = first + context;
 }
 
 void steno_whisper_encoder_start(whisper_encoder *encoder, int windows)
@@ -196,7 +191,7 @@ void steno_whisper_encoder_start(whisper_encoder *encoder, int windows)
     while (1 << bucket < windows)
         bucket++;
     encoder->running = encoder->programs[bucket];
-    encoder->backend->table->start(encoder->backend, encoder->running, counts_for(windows));
+    encoder->backend->table->start(encoder->backend, encoder->running, counts_for(windows, encoder->rows));
 }
 
 steno_status steno_whisper_encoder_advance(whisper_encoder *encoder, bool *done, steno_error *error)

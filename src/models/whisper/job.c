@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TEMPERATURES = 6, LAST_SEGMENT_POSITIONS = 40 }; /* 0.8 s: a word and the pause after it */
-#define TEMPERATURE_STEP 0.2F
+enum { LAST_SEGMENT_POSITIONS = 40 }; /* 0.8 s: a word and the pause after it */
+#define HOTTEST_TRY 1.001F            /* 1, and the rounding of the steps to it */
 
 /* ---- Making a job ---------------------------------------------------------------------------------- */
 
@@ -43,11 +43,19 @@ static void build_prefix(whisper_job *job, const steno_window *window)
     }
 }
 
+/* A short context is often what went wrong, so a second try has all of it. */
+static int context_for(const steno_window *window, int frames)
+{
+    const int wanted = window->style.audio_context_ms * WHISPER_AUDIO_POSITIONS / 30000;
+    return wanted > 0 && 2 * wanted >= frames && !window->is_retry ? wanted : WHISPER_AUDIO_POSITIONS;
+}
+
 steno_status steno_whisper_job_create(whisper_job **created, const whisper_shape *shape,
                                       const steno_vocabulary *vocabulary, const steno_mel *mel,
                                       const steno_window *window, steno_error *error)
 {
-    whisper_job *job = calloc(1, sizeof *job + 2 * (size_t)window->style.beam_size * sizeof *job->beams);
+    const size_t width = (size_t)steno_whisper_job_width(&window->style);
+    whisper_job *job = calloc(1, sizeof *job + 2 * width * sizeof *job->beams);
     float *features = calloc((size_t)WHISPER_FRAMES * (size_t)shape->mels, sizeof *features);
     if (!job || !features) {
         free(job);
@@ -60,6 +68,7 @@ steno_status steno_whisper_job_create(whisper_job **created, const whisper_shape
     job->features = features;
     job->samples = window->clip.count;
     job->frames = (int)(window->clip.count / STENO_MEL_HOP);
+    job->context = context_for(window, job->frames);
     job->seed = window->seed;
     job->previous_word_end = window->previous_word_end;
     job->ends_in_pause = window->ends_in_pause;
@@ -70,7 +79,7 @@ steno_status steno_whisper_job_create(whisper_job **created, const whisper_shape
     const bool as_reference = window->style.as_reference;
     steno_clip clip = window->clip;
     clip.after = as_reference ? clip.after : 0;
-    steno_mel_compute(mel, clip, window->gain, as_reference ? job->frames : WHISPER_FRAMES, features);
+    steno_mel_compute(mel, clip, window->gain, as_reference ? job->frames : 2 * job->context, features);
     build_prefix(job, window);
     *created = job;
     return STENO_OK;
@@ -160,17 +169,24 @@ static void feed_beams(whisper_job *job, whisper_decoder *decoder)
     }
 }
 
+static float temperature_of(const whisper_job *job)
+{
+    return job->style.tries.temperature + job->style.tries.temperature_step * (float)job->tries;
+}
+
 static void start_try(whisper_job *job)
 {
+    const int draws = temperature_of(job) > 0 ? job->style.tries.best_of : 0;
     job->search = (whisper_search){
         .shape = job->shape,
-        .width = job->style.beam_size,
+        .width = draws > 0 ? draws : job->style.beam_size,
         .whole_until = job->ends_in_pause ? steno_whisper_job_positions(job) - LAST_SEGMENT_POSITIONS : 0,
         .step_limit = STENO_MIN(WHISPER_MAX_TOKENS, WHISPER_TEXT_POSITIONS - shared_length(job)),
-        .temperature = TEMPERATURE_STEP * (float)job->tries,
+        .allows_non_speech = job->style.allows_non_speech,
+        .temperature = temperature_of(job),
         .seed = steno_random_at(job->seed, (uint32_t)job->tries),
         .beams = job->beams,
-        .spare_beams = job->beams + job->style.beam_size,
+        .spare_beams = job->beams + steno_whisper_job_width(&job->style),
     };
     steno_whisper_search_start(&job->search);
     job->phase = WHISPER_SEARCHES;
@@ -206,7 +222,7 @@ static void absorb_language(whisper_job *job, const steno_selection *answer)
 
 static void stop_trying(whisper_job *job)
 {
-    job->is_silent = steno_whisper_is_silence(&job->kept, job->no_speech_prob);
+    job->is_silent = steno_whisper_is_silence(&job->kept, &job->style.tries, job->no_speech_prob);
     job->slices.count = job->slices.text_count = 0;
     if (!job->is_silent)
         steno_whisper_slice(&job->slices, job->shape, &job->kept.beam,
@@ -217,13 +233,16 @@ static void stop_trying(whisper_job *job)
 
 static steno_status end_try(whisper_job *job, steno_error *error)
 {
+    const steno_tries *tries = &job->style.tries;
     whisper_try try;
-    STENO_TRY(steno_whisper_weigh(&try, &job->search, job->vocabulary, error));
-    const bool is_final = steno_whisper_is_good(&try) || steno_whisper_is_silence(&try, job->no_speech_prob);
+    STENO_TRY(steno_whisper_weigh(&try, &job->search, job->vocabulary, tries, error));
+    const bool is_final =
+        steno_whisper_is_good(&try) || steno_whisper_is_silence(&try, tries, job->no_speech_prob);
     /* When all tries fail, the reference keeps the last, which is the wildest. */
     if (job->tries == 0 || is_final || job->style.as_reference || steno_whisper_is_better(&try, &job->kept))
         job->kept = try;
-    if (is_final || !job->style.fallback || ++job->tries == TEMPERATURES)
+    job->tries++;
+    if (is_final || !job->style.fallback || tries->temperature_step == 0 || temperature_of(job) > HOTTEST_TRY)
         stop_trying(job);
     else
         start_try(job);

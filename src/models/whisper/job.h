@@ -27,6 +27,7 @@ typedef struct whisper_job {
     steno_style style;
     float *features; /* [WHISPER_FRAMES, mels] */
     int frames;      /* that hold audio */
+    int context;     /* the encoder's positions, padding included */
     size_t samples;
     uint32_t seed;
     double previous_word_end;
@@ -67,6 +68,12 @@ void steno_whisper_job_free(whisper_job *job);
 static inline int steno_whisper_job_positions(const whisper_job *job)
 {
     return STENO_MAX(job->frames / 2, 1);
+}
+
+/* The most beams that any of its tries has. */
+static inline int steno_whisper_job_width(const steno_style *style)
+{
+    return STENO_MAX(style->beam_size, style->tries.best_of);
 }
 
 /* Once its window is in its slot. */

@@ -5,7 +5,7 @@
 #include "models/whisper/job.h"
 #include "text/bpe.h"
 
-enum { WHISPER_USUAL_BEAMS = 5, WHISPER_MAX_JOBS = 8, WHISPER_MAX_LANES = 64 };
+enum { WHISPER_USUAL_BEAMS = 5, WHISPER_MAX_LANES = 64 };
 
 typedef struct whisper_network {
     steno_network head;

@@ -85,6 +85,12 @@ steno_select_rule steno_whisper_next_token_rule(const whisper_shape *shape, cons
     return rule;
 }
 
+void steno_whisper_allow_non_speech(steno_select_rule *rule, const whisper_shape *shape)
+{
+    rule->use_mask = 0;
+    rule->bans[2] = (steno_id_range){shape->special.start, shape->special.first_timestamp};
+}
+
 steno_select_rule steno_whisper_language_rule(const whisper_shape *shape, const bool *allowed,
                                               steno_boost *boosts)
 {

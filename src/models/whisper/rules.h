@@ -19,6 +19,9 @@ steno_status steno_whisper_fill_mask(uint32_t *mask, const whisper_shape *shape,
 steno_select_rule steno_whisper_next_token_rule(const whisper_shape *shape, const int32_t *generated,
                                                 int count, int whole_until);
 
+/* Leaves only the control tokens of that rule's mask banned. */
+void steno_whisper_allow_non_speech(steno_select_rule *rule, const whisper_shape *shape);
+
 /* For the token after the start token. Fills `boosts`, which has room for every language. */
 steno_select_rule steno_whisper_language_rule(const whisper_shape *shape, const bool *allowed,
                                               steno_boost *boosts);

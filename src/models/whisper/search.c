@@ -16,6 +16,8 @@ steno_select_rule steno_whisper_search_rule(const whisper_search *search, int be
 {
     steno_select_rule rule = steno_whisper_next_token_rule(search->shape, search->beams[beam].tokens,
                                                            search->beams[beam].length, search->whole_until);
+    if (search->allows_non_speech)
+        steno_whisper_allow_non_speech(&rule, search->shape);
     /* One more than the width, as one of them may be the end token. */
     rule.candidates = search->temperature > 0 ? 1 : search->width + 1;
     rule.temperature = search->temperature;

@@ -22,6 +22,7 @@ typedef struct whisper_search {
     int width;
     int step_limit;
     int whole_until; /* as for `steno_whisper_next_token_rule` */
+    bool allows_non_speech;
     float temperature;
     uint32_t seed;
     whisper_beam *beams, *spare_beams; /* `width` of each; the search swaps them */

@@ -33,7 +33,7 @@ static steno_status time_encoder(whisper_encoder *encoder, const float *features
     for (int first = 0; first < windows; first += encoder->capacity) {
         const int count = STENO_MIN(encoder->capacity, windows - first);
         for (int place = 0; place < count; place++)
-            steno_whisper_encoder_put(encoder, place, features, first + place);
+            steno_whisper_encoder_put(encoder, place, features, WHISPER_AUDIO_POSITIONS, first + place);
         steno_whisper_encoder_start(encoder, count);
         for (bool done = false; !done;)
             STENO_TRY(steno_whisper_encoder_advance(encoder, &done, error));

@@ -10,28 +10,63 @@
 #define BLANKS " \t\n\v\f\r"
 #define HOTTEST_CONTEXT 0.5F /* text drawn at a higher temperature would lead the next window astray */
 
+static steno_token describe_token(const whisper_job *job, int place)
+{
+    const whisper_beam *beam = &job->kept.beam;
+    const int32_t id = beam->tokens[place], zero = job->shape->special.first_timestamp;
+    const double time = id >= zero ? (id - zero) * WHISPER_SECONDS_PER_POSITION : NAN;
+    return (steno_token){"", time, time, expf(beam->token_logprobs[place]), id};
+}
+
+static bool spell_tokens(steno_decoding *decoding, const steno_vocabulary *vocabulary, const int32_t *ids,
+                         steno_token *details, size_t count)
+{
+    for (size_t first = 0, end; first < count; first = end) {
+        end = first + 1;
+        while (end < count && steno_whisper_continues_character(steno_vocabulary_piece(vocabulary, ids[end])))
+            end++;
+        details[first].text = steno_decoding_spell(decoding, vocabulary, ids + first, end - first);
+        if (!details[first].text)
+            return false;
+    }
+    return true;
+}
+
 static steno_status add_segment(steno_decoding *decoding, const whisper_job *job, whisper_slice slice,
                                 steno_error *error)
 {
-    int32_t *tokens = steno_arena_alloc(&decoding->arena, (size_t)(slice.end - slice.first), sizeof *tokens);
-    if (!tokens)
+    const whisper_special_tokens *special = &job->shape->special;
+    const size_t most = (size_t)(slice.end - slice.first);
+    int32_t *ids = steno_arena_alloc(&decoding->arena, most, sizeof *ids);
+    steno_token *details = steno_arena_alloc(&decoding->arena, most + 2, sizeof *details);
+    if (!ids || !details)
         return STENO_FAIL_MEMORY(error);
-    size_t count = 0;
-    for (int i = slice.first; i < slice.end; i++)
-        if (job->kept.beam.tokens[i] < job->shape->special.end_of_text)
-            tokens[count++] = job->kept.beam.tokens[i];
-    const steno_segment segment = {
+    steno_segment segment = {
         .start = slice.start_time,
         .end = slice.end_time,
-        .text = steno_decoding_spell(decoding, job->vocabulary, tokens, count),
         .language = steno_language_codes[job->language],
-        .tokens = tokens,
-        .token_count = count,
+        .tokens = ids,
         .avg_logprob = job->kept.avg_logprob,
         .no_speech_prob = job->no_speech_prob,
+        .token_details = details,
+        .temperature = job->kept.temperature,
+        .compression_ratio = job->kept.compression_ratio,
     };
-    return segment.text && STENO_ARRAY_PUSH(&decoding->segments, segment) ? STENO_OK
-                                                                          : STENO_FAIL_MEMORY(error);
+    for (int i = slice.first; i < slice.end; i++) {
+        const steno_token token = describe_token(job, i);
+        if (token.id < special->end_of_text) {
+            ids[segment.token_count] = token.id;
+            details[segment.token_count++] = token;
+        } else if (token.id >= special->first_timestamp) {
+            steno_token *timestamp = &details[most + (segment.token_count > 0)];
+            *timestamp = token;
+            *(segment.token_count > 0 ? &segment.closing : &segment.opening) = timestamp;
+        }
+    }
+    segment.text = steno_decoding_spell(decoding, job->vocabulary, ids, segment.token_count);
+    const bool is_spelled =
+        segment.text && spell_tokens(decoding, job->vocabulary, ids, details, segment.token_count);
+    return is_spelled && STENO_ARRAY_PUSH(&decoding->segments, segment) ? STENO_OK : STENO_FAIL_MEMORY(error);
 }
 
 static steno_status add_words(steno_decoding *decoding, whisper_job *job, steno_error *error)

@@ -5,16 +5,12 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#define MOST_COMPRESSION 2.4
-#define LEAST_AVG_LOGPROB (-1.0F)
-#define MOST_NO_SPEECH_PROB 0.6F
-
 static bool is_space(char byte)
 {
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
-static steno_status compresses_too_well(bool *loops, const char *text, size_t size, steno_error *error)
+static steno_status measure_compression(float *ratio, const char *text, size_t size, steno_error *error)
 {
     for (; size > 0 && is_space(*text); size--)
         text++;
@@ -24,12 +20,13 @@ static steno_status compresses_too_well(bool *loops, const char *text, size_t si
     Bytef *packed = malloc(packed_size);
     const bool measured = packed && compress(packed, &packed_size, (const Bytef *)text, (uLong)size) == Z_OK;
     free(packed);
-    *loops = (double)size > MOST_COMPRESSION * (double)packed_size;
+    *ratio = (float)size / (float)packed_size;
     return measured ? STENO_OK : STENO_FAIL_MEMORY(error);
 }
 
 steno_status steno_whisper_weigh(whisper_try *try, const whisper_search *search,
-                                 const steno_vocabulary *vocabulary, steno_error *error)
+                                 const steno_vocabulary *vocabulary, const steno_tries *tries,
+                                 steno_error *error)
 {
     const whisper_beam *beam = &search->best;
     *try = (whisper_try){
@@ -43,20 +40,23 @@ steno_status steno_whisper_weigh(whisper_try *try, const whisper_search *search,
         if (beam->tokens[i] < search->shape->special.end_of_text)
             steno_string_append(&text, piece.bytes, piece.size);
     }
-    const steno_status status = text.failed ? STENO_FAIL_MEMORY(error)
-                                            : compresses_too_well(&try->loops, text.items, text.count, error);
+    const steno_status status =
+        text.failed ? STENO_FAIL_MEMORY(error)
+                    : measure_compression(&try->compression_ratio, text.items, text.count, error);
     steno_string_free(&text);
+    try->loops = try->compression_ratio > tries->compression_threshold;
+    try->is_unsure = try->avg_logprob < tries->logprob_threshold;
     return status;
 }
 
 bool steno_whisper_is_good(const whisper_try *try)
 {
-    return !try->loops && try->avg_logprob >= LEAST_AVG_LOGPROB;
+    return !try->loops && !try->is_unsure;
 }
 
-bool steno_whisper_is_silence(const whisper_try *try, float no_speech_prob)
+bool steno_whisper_is_silence(const whisper_try *try, const steno_tries *tries, float no_speech_prob)
 {
-    return no_speech_prob > MOST_NO_SPEECH_PROB && try->avg_logprob < LEAST_AVG_LOGPROB;
+    return no_speech_prob > tries->no_speech_threshold && try->is_unsure;
 }
 
 bool steno_whisper_is_better(const whisper_try *try, const whisper_try *other)

@@ -32,8 +32,8 @@ static bool is_one_of(const char *text, const char *marks)
 
 static bool starts_word(steno_piece piece, bool has_spaces)
 {
-    if (piece.size == 0 || ((unsigned char)piece.bytes[0] & 0xC0) == 0x80)
-        return false; /* in mid-character */
+    if (steno_whisper_continues_character(piece))
+        return false;
     if (!has_spaces || piece.bytes[0] == ' ')
         return true;
     return piece.size == 1 && piece.bytes[0] && strchr(ASCII_PUNCTUATION, piece.bytes[0]);
@@ -64,6 +64,15 @@ static steno_word *cut_words(steno_decoding *decoding, steno_segment *segment,
         };
     }
     return words;
+}
+
+static void time_tokens(const steno_segment *segment, const int *starts)
+{
+    steno_token *details = (steno_token *)segment->token_details;
+    for (size_t i = 0; i < segment->token_count; i++) {
+        details[i].start = starts[i] * WHISPER_SECONDS_PER_POSITION;
+        details[i].end = starts[i + 1] * WHISPER_SECONDS_PER_POSITION;
+    }
 }
 
 /* Gives `host` the text of two words; false if memory ran out. */
@@ -165,6 +174,7 @@ steno_status steno_whisper_add_words(steno_decoding *decoding, const whisper_tim
     steno_segment *const segments = decoding->segments.items;
     const size_t count = decoding->segments.count;
     for (size_t i = 0, first = 0; i < count; first += segments[i++].token_count) {
+        time_tokens(&segments[i], tokens->starts + first);
         segments[i].words = cut_words(decoding, &segments[i], tokens, first);
         if (!segments[i].words)
             return STENO_FAIL_MEMORY(error);
