@@ -1,5 +1,6 @@
 #include "output/printable.h"
 
+#include <string.h>
 #include <utf8proc.h>
 
 enum { REPLACEMENT = 0xFFFD, NEXT_LINE = 0x85, LINE_SEPARATOR = 0x2028, PARAGRAPH_SEPARATOR = 0x2029 };
@@ -41,4 +42,21 @@ void output_append_printable(steno_string *string, const char *text)
     steno_string_append(string, "", 0);
     while (*text)
         output_append_character(string, output_printable(output_next_character(&text)));
+}
+
+void output_append_json_string(steno_string *string, const char *text)
+{
+    static const char raw[] = "\"\\\n\r\t", escaped[] = "\"\\nrt";
+    steno_string_append(string, "\"", 1);
+    while (*text) {
+        const char *known = strchr(raw, *text);
+        const int32_t character = output_next_character(&text);
+        if (known)
+            steno_string_format(string, "\\%c", escaped[known - raw]);
+        else if (output_is_control(character))
+            steno_string_format(string, "\\u%04X", (unsigned)character);
+        else
+            output_append_character(string, character);
+    }
+    steno_string_append(string, "\"", 1);
 }

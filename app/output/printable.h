@@ -13,4 +13,7 @@ bool output_is_control(int32_t character);
 /* The character itself, or what `output_append_printable` puts in its place. */
 int32_t output_printable(int32_t character);
 
+/* With its quotes. Control characters are escaped, and a stray byte is U+FFFD. */
+void output_append_json_string(steno_string *string, const char *text);
+
 #endif
