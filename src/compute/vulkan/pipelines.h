@@ -14,6 +14,7 @@
     X(ATTENTION_MERGE, attention_merge)                                                                      \
     X(ATTENTION_PLAIN, attention_plain)                                                                      \
     X(CONVOLVE, convolve)                                                                                    \
+    X(LANES, lanes)                                                                                          \
     X(NORM, norm)                                                                                            \
     X(PRODUCT_COOPERATIVE, product_cooperative)                                                              \
     X(PRODUCT_FEW, product_few)                                                                              \
