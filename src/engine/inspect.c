@@ -3,10 +3,17 @@
 #include "engine/model.h"
 #include "engine/tools.h"
 #include "formats/gguf_writer.h"
+#include "text/language.h"
 #include "text/utf8.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+const char *steno_tool_language_name(const char *code)
+{
+    const int language = code ? steno_language_find(code, strlen(code)) : -1;
+    return language < 0 ? NULL : steno_language_names[language];
+}
 
 char *steno_tool_valid_utf8(const char *bytes)
 {

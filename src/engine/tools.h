@@ -33,6 +33,9 @@ steno_status steno_tool_bench(json_t **report, const steno_bench_request *reques
  * that no event will come without more audio. */
 steno_status steno_tool_stream_catch_up(steno_stream *stream, const steno_event **event, steno_error *error);
 
+/* The English name, in lower case, of a language's code or locale; NULL for NULL, or one that is unknown. */
+const char *steno_tool_language_name(const char *code);
+
 /* The library's text repair, for file names and other bytes that end up in JSON or on a terminal: a new
  * valid UTF-8 string for `free`, or NULL. */
 char *steno_tool_valid_utf8(const char *bytes);
