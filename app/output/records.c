@@ -69,18 +69,22 @@ static void append_escaped(steno_string *out, const char *text, const char *(*es
 
 /* ---- Records --------------------------------------------------------------------------------------- */
 
-static void append_time(steno_string *out, long long time, char point)
+void output_append_time(steno_string *out, long long time, char point)
 {
     steno_string_format(out, "%02lld:%02lld:%02lld%c%03lld", time / 3600000, time / 60000 % 60,
                         time / 1000 % 60, point, time % 1000);
 }
 
-static void append_span(steno_string *out, const output_record *record, char point)
+void output_append_span(steno_string *out, long long start, long long end, char point)
 {
-    append_time(out, record->start, point);
+    output_append_time(out, start, point);
     steno_string_format(out, " --> ");
-    append_time(out, record->end, point);
-    steno_string_format(out, "\n");
+    output_append_time(out, end, point);
+}
+
+void output_append_lyric_time(steno_string *out, long long time)
+{
+    steno_string_format(out, "[%02lld:%02lld.%02lld]", time / 60000, time / 1000 % 60, time / 10 % 100);
 }
 
 static void append_label(steno_string *out, const output_options *options, int channel)
@@ -112,18 +116,19 @@ void output_append_record(steno_string *out, const output_options *options, cons
     switch (options->format) {
     case OUTPUT_SRT:
         steno_string_format(out, "%zu\n", number);
-        append_span(out, record, ',');
+        output_append_span(out, start, end, ',');
+        steno_string_format(out, "\n");
         escape = escape_srt;
         ending = "\n\n";
         break;
     case OUTPUT_VTT:
-        append_span(out, record, '.');
+        output_append_span(out, start, end, '.');
+        steno_string_format(out, "\n");
         escape = escape_vtt;
         ending = "\n\n";
         break;
     case OUTPUT_LRC:
-        steno_string_format(out, "[%02lld:%02lld.%02lld]", start / 60000, start / 1000 % 60,
-                            start / 10 % 100);
+        output_append_lyric_time(out, start);
         escape = escape_lrc;
         break;
     case OUTPUT_TSV:

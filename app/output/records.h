@@ -15,6 +15,11 @@ typedef struct output_record {
 /* Never negative, and zero for NaN. */
 int64_t output_milliseconds(double seconds);
 
+/* Of milliseconds: "00:01:02.030" with that `point`; two of those with an arrow between; "[01:02.03]". */
+void output_append_time(steno_string *out, long long time, char point);
+void output_append_span(steno_string *out, long long start, long long end, char point);
+void output_append_lyric_time(steno_string *out, long long time);
+
 /* Columns that a channel's label takes on a cue's first line. */
 int output_label_width(const output_options *options);
 
