@@ -9,3 +9,16 @@ target_link_libraries(test_vulkan_backend PRIVATE steno_vulkan_driver)
 
 steno_add_test(vulkan_plan test_plan.c)
 target_link_libraries(test_vulkan_plan PRIVATE steno_vulkan_headers)
+
+add_library(steno_vulkan_profile_file STATIC profile_file.c)
+target_link_libraries(steno_vulkan_profile_file PUBLIC steno_static steno_vulkan_headers)
+target_include_directories(steno_vulkan_profile_file PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(test_vulkan_plan PRIVATE steno_vulkan_profile_file)
+
+# The layer, beside its manifest. It stays loaded, so that its counts outlive an instance.
+set(layer_folder ${PROJECT_BINARY_DIR}/tests/layer)
+add_library(steno_layer MODULE layer/answers.c layer/chain.c layer/faults.c layer/memory.c layer/work.c)
+target_link_libraries(steno_layer PRIVATE steno_vulkan_profile_file)
+target_link_options(steno_layer PRIVATE LINKER:-z,nodelete,--exclude-libs,ALL)
+set_target_properties(steno_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${layer_folder})
+configure_file(layer/manifest.json ${layer_folder}/manifest.json COPYONLY)

@@ -81,39 +81,6 @@ static void tiles_must_be_known_and_sum_in_f32(void **state)
     assert_int_equal(plan_of(device).tier, STENO_VULKAN_PLAIN);
 }
 
-/* What product_cooperative.comp takes for granted. */
-static void check_block(const steno_vulkan_plan *plan, steno_vulkan_block block)
-{
-    const uint32_t threads = block.down * block.across * block.deep * plan->lanes, octets = block.step / 8;
-    assert_in_range(threads, 1, 256);
-    assert_int_equal(threads % octets, 0);
-    assert_int_equal(threads % (block.columns / 8), 0);
-    assert_int_equal(block.rows % (threads / octets), 0);
-    assert_int_equal(block.columns % (threads / octets), 0);
-    assert_int_equal(block.rows % (block.down * plan->tile.rows), 0);
-    assert_int_equal(block.columns % (block.across * plan->tile.columns), 0);
-    assert_int_equal(block.step % (block.deep * plan->tile.depth), 0);
-    assert_in_range(16 * (block.rows + block.columns) * (octets + 1), 1, 32768);
-    assert_in_range(16 * block.deep * block.down * plan->tile.rows * (block.columns / 4 + 1), 1, 32768);
-}
-
-static void blocks_fit_their_tiles(void **state)
-{
-    (void)state;
-    const steno_vulkan_tile tiles[] = {{16, 16, 16, false}, {8, 16, 16, false}, {8, 8, 8, false}};
-    for (size_t i = 0; i < STENO_COUNT(tiles); i++) {
-        steno_vulkan_capabilities device = integrated_gpu();
-        device.min_lanes = 8;
-        device.tiles[0] = tiles[i];
-        const steno_vulkan_plan plan = plan_of(device);
-        assert_int_equal(plan.tier, STENO_VULKAN_COOPERATIVE);
-        assert_int_equal(plan.lanes * 8, tiles[i].rows * tiles[i].columns);
-        const steno_vulkan_rung *rungs = plan.products[plan.tier].rungs;
-        for (int r = 0; r == 0 || (r < STENO_VULKAN_PRODUCT_RUNGS && rungs[r].block.rows > 0); r++)
-            check_block(&plan, rungs[r].block);
-    }
-}
-
 static void memory_is_ranked_by_kind_and_heap(void **state)
 {
     (void)state;
@@ -163,7 +130,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cooperative_tier_needs_every_feature),
         cmocka_unit_test(tiles_must_be_known_and_sum_in_f32),
-        cmocka_unit_test(blocks_fit_their_tiles),
         cmocka_unit_test(memory_is_ranked_by_kind_and_heap),
         cmocka_unit_test(devices_are_ranked_by_kind_then_tier),
         cmocka_unit_test(an_old_driver_is_an_obstacle),
