@@ -76,6 +76,7 @@ static steno_status start_trial(live_windows *live, bool is_check, steno_error *
     } else {
         settings.style.beam_size = 1;
         settings.style.alternatives = 0;
+        settings.style.tries.temperature = 0;
         settings.style.fallback = settings.style.word_times = false;
     }
     const steno_window request = {.language = steno_recording_language(recording)};

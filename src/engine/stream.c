@@ -152,8 +152,8 @@ static steno_status end_input(steno_stream *stream, steno_status status, steno_e
 
 steno_status steno_stream_write(steno_stream *stream, const float *samples, size_t count, steno_error *error)
 {
-    STENO_TRY(check_samples(samples, count, error));
     steno_recording *recording = &stream->recording;
+    STENO_TRY(check_samples(samples, count * (size_t)recording->listener.balance.channels, error));
     steno_status status = begin_input(stream, error);
     if (status == STENO_OK &&
         (stream->live ? steno_live_is_full(stream->live) : steno_recording_is_full(recording)))
@@ -213,6 +213,7 @@ static void update_progress(steno_stream *stream)
         .duration = duration_of(stream),
         .speech_duration = recording->settings.has_vad ? STENO_SECONDS(recording->listener.speech) : NAN,
         .language = language_of(stream),
+        .language_probabilities = recording->has_elected ? recording->language_probabilities : NULL,
     };
 }
 

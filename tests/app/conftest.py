@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from gpu_support import gpu, play  # noqa: F401
 
 ROOT = Path(__file__).resolve().parents[2]
 
