@@ -6,6 +6,8 @@
 
 int command_transcribe(cli_settings *settings);
 int command_live(cli_settings *settings);
+/* The stand-ins for other servers end with this call too. */
+int command_serve(cli_settings *settings);
 int command_bench(cli_settings *settings);
 
 int command_models_list(cli_settings *settings);

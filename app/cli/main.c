@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/platform.h"
+#include "cli/setup.h"
 #include "cli/terminal.h"
 
 #include <stdlib.h>
@@ -25,8 +26,12 @@ static const cli_command commands[] = {
     {"steno transcribe", "FILE...", ANY_NUMBER,
      OPTIONS_LOADING | OPTIONS_INPUT | OPTIONS_OUTPUT | OPTIONS_SUBTITLES | OPTIONS_DECODING,
      command_transcribe, "Turn audio or video files, folders or '-' into text"},
-    {"steno live", "[-]", 1, OPTIONS_LOADING | OPTIONS_LIVE | OPTIONS_DECODING, command_live,
-     "Write speech down as it comes from a microphone or a pipe"},
+    {"steno live", "[-]", 1, OPTIONS_LOADING | OPTIONS_LIVE | OPTIONS_ENDPOINTS | OPTIONS_DECODING,
+     command_live, "Write speech down as it comes from a microphone or a pipe"},
+    {"steno serve", "", 0,
+     (OPTIONS_LOADING & ~OPTIONS_MODEL) | OPTIONS_SERVED_MODELS | OPTIONS_SERVER | OPTIONS_LIMITS |
+         OPTIONS_ENDPOINTS | OPTIONS_SUBTITLES | OPTIONS_DECODING,
+     command_serve, "Answer OpenAI's API, WebSockets and Wyoming, with a web page"},
     {"steno models", "COMMAND", 0, 0, NULL, "Manage the cache of models, and model files"},
     {"steno models list", "", 0, OPTIONS_JSON, command_models_list,
      "List the models with short names, and those in the cache"},
@@ -128,7 +133,7 @@ static int run(const cli_command *command, cli_settings *settings, int count, ch
 
 int main(int count, char **arguments)
 {
-    platform_start();
+    setup_start(count, arguments);
     terminal_start();
     cli_settings settings;
     settings_init(&settings);

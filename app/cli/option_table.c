@@ -10,8 +10,51 @@ const cli_option options_table[] = {
     {OPTIONS_MODEL, 'm', "model", "MODEL", OPTION_NAME, FIELD(model_name), 0,
      "a file, a Hugging Face folder, owner/repo[/file], or a name from 'steno models list' "
      "(" CLI_DEFAULT_MODEL ")"},
+    {OPTIONS_SERVED_MODELS, 'm', "model", "[NAME=]MODEL", OPTION_NAMES, FIELD(served_models), 0,
+     "a model as for 'steno transcribe', and the name that clients give; may be repeated, and the first is the "
+     "default (" CLI_DEFAULT_MODEL ")"},
+    {OPTIONS_SERVED_MODELS, 0, "idle-unload", "TIME", OPTION_DURATION, FIELD(server.idle_unload), 0,
+     "unload a model that has not been used for this long (never)"},
     {OPTIONS_OFFLINE, 0, "offline", NULL, OPTION_SET, FIELD(offline), 0,
      "never download a model"},
+
+    {OPTIONS_SERVER, 0, "host", "HOST", OPTION_NAME, FIELD(server.host), 0,
+     "the address to listen on; 0.0.0.0 or :: for all (127.0.0.1)"},
+    {OPTIONS_SERVER, 0, "port", "PORT", OPTION_AMOUNT, FIELD(server.port), 65535,
+     "0 takes a free one (8080)"},
+    {OPTIONS_SERVER, 0, "api-key", "KEY", OPTION_NAME, FIELD(server.api_key), 0,
+     "the bearer token that clients must send ($STENO_API_KEY, else none)"},
+    {OPTIONS_SERVER, 0, "allow-origin", "ORIGIN", OPTION_NAMES, FIELD(allowed_origins), 0,
+     "let web pages from there call the server, or with * from anywhere; may be repeated"},
+    {OPTIONS_SERVER, 0, "allow-host", "NAME", OPTION_NAMES, FIELD(allowed_hosts), 0,
+     "a name of this server, beside localhost and its addresses; may be repeated"},
+    {OPTIONS_SERVER, 0, "wyoming-port", "PORT", OPTION_AMOUNT, FIELD(server.wyoming_port), 65535,
+     "answer Home Assistant too, usually on 10300 (off)"},
+    {OPTIONS_SERVER, 0, "wyoming-host", "HOST", OPTION_NAME, FIELD(server.wyoming_host), 0,
+     "its address; that protocol has no key (127.0.0.1)"},
+    {OPTIONS_SERVER, 0, "no-page", NULL, OPTION_CLEAR, FIELD(server.has_page), 0,
+     "serve no web page"},
+    {OPTIONS_SERVER, 0, "access-log", NULL, OPTION_SET, FIELD(access_log), 0,
+     "write a line for each request"},
+    {OPTIONS_SERVER, 0, "drain-delay", "TIME", OPTION_TIME, FIELD(server.drain_delay), 0,
+     "after SIGTERM, fail /ready but go on serving for this long, for a load balancer to notice (0)"},
+    {OPTIONS_SERVER, 0, "drain-timeout", "TIME", OPTION_TIME, FIELD(server.drain_seconds), 0,
+     "then wait this long for unfinished work (60)"},
+
+    {OPTIONS_LIMITS, 0, "max-upload-size", "SIZE", OPTION_SIZE, FIELD(server.limits.upload_bytes), 0,
+     "of a request's body (512M)"},
+    {OPTIONS_LIMITS, 0, "max-duration", "TIME", OPTION_DURATION, FIELD(server.limits.audio_seconds), 0,
+     "of an upload's audio (6:00:00)"},
+    {OPTIONS_LIMITS, 0, "max-message-size", "SIZE", OPTION_SIZE, FIELD(server.limits.message_bytes), 0,
+     "of a WebSocket message or a Wyoming event (16M)"},
+    {OPTIONS_LIMITS, 0, "max-uploads", "N", OPTION_INTEGER, FIELD(server.limits.requests), 4096,
+     "at once (32)"},
+    {OPTIONS_LIMITS, 0, "max-streams", "N", OPTION_INTEGER, FIELD(server.limits.streams), 4096,
+     "WebSockets and Wyoming connections at once (64)"},
+    {OPTIONS_LIMITS, 0, "max-connections", "N", OPTION_INTEGER, FIELD(server.limits.connections), 16384,
+     "to the HTTP port at once, idle ones too (512)"},
+    {OPTIONS_LIMITS, 0, "idle-timeout", "TIME", OPTION_DURATION, FIELD(server.limits.idle_seconds), 0,
+     "close a connection whose peer has been silent for this long (60)"},
 
     {OPTIONS_INPUT, 0, "offset", "TIME", OPTION_TIME, FIELD(media.offset), 0,
      "start here, in seconds or as h:mm:ss; times stay on the input's clock"},
@@ -44,7 +87,7 @@ const cli_option options_table[] = {
      "of standard input (16000)"},
     {OPTIONS_LIVE, 0, "pcm-format", "FORMAT", OPTION_NAME, FIELD(pcm_format), 0,
      "of standard input: s16le, s24le, s32le, f32le or u8 (s16le)"},
-    {OPTIONS_LIVE, 0, "endpoint-ms", "MS", OPTION_AMOUNT, FIELD(stream.endpoint_ms), 60000,
+    {OPTIONS_ENDPOINTS, 0, "endpoint-ms", "MS", OPTION_AMOUNT, FIELD(stream.endpoint_ms), 60000,
      "the silence that ends an utterance; 0 for no endpoints (800)"},
     {OPTIONS_LIVE, 'f', "format", "FORMAT", OPTION_FORMATS, FIELD(destination.formats), 0,
      "text, or json for one event on each line (text)"},
@@ -99,7 +142,9 @@ const cli_option options_table[] = {
      "f16 or q8_0 (q8_0)"},
 
     {OPTIONS_RUNTIME, 0, "device", "DEVICE", OPTION_NAME, FIELD(runtime.device), 0,
-     "auto, cpu, vulkan or vulkan:N (auto)"},
+     "auto, cpu, vulkan, vulkan:N or vulkan:UUID (auto)"},
+    {OPTIONS_RUNTIME, 0, "gpu-tier", "TIER", OPTION_NAME, FIELD(runtime.gpu_tier), 0,
+     "the most demanding GPU kernels to use: cooperative or plain (cooperative)"},
     {OPTIONS_RUNTIME, 't', "threads", "N", OPTION_INTEGER, FIELD(runtime.threads), 1024,
      "CPU threads (the usable cores)"},
     {OPTIONS_RUNTIME, 0, "precision", "TYPE", OPTION_PRECISION, FIELD(model.precision), 0,
@@ -131,6 +176,7 @@ static const char *heading_of(option_group group)
 {
     switch (group) {
     case OPTIONS_MODEL:
+    case OPTIONS_SERVED_MODELS:
     case OPTIONS_OFFLINE:
         return "Model";
     case OPTIONS_INPUT:
@@ -138,7 +184,12 @@ static const char *heading_of(option_group group)
     case OPTIONS_OUTPUT:
     case OPTIONS_CONVERT:
         return "Output";
+    case OPTIONS_SERVER:
+        return "Server";
+    case OPTIONS_LIMITS:
+        return "Limits";
     case OPTIONS_LIVE:
+    case OPTIONS_ENDPOINTS:
         return "Live";
     case OPTIONS_SUBTITLES:
         return "Subtitles";

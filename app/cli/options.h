@@ -20,6 +20,10 @@ typedef enum option_group {
     OPTIONS_DEVICES = 1 << 11,
     OPTIONS_GENERAL = 1 << 12,
     OPTIONS_LIVE = 1 << 13,
+    OPTIONS_SERVED_MODELS = 1 << 14,
+    OPTIONS_SERVER = 1 << 15,
+    OPTIONS_LIMITS = 1 << 16,
+    OPTIONS_ENDPOINTS = 1 << 17,
 } option_group;
 
 /* What an option takes, and the type of the field that it sets. */

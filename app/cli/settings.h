@@ -4,6 +4,7 @@
 
 #include "media/media.h"
 #include "output/output.h"
+#include "server/config.h"
 
 #define CLI_DEFAULT_MODEL "whisper-small"
 
@@ -41,6 +42,11 @@ typedef struct cli_settings {
 
     bool microphone; /* live */
     const char *pcm_format;
+
+    server_config server;    /* serve, but for what the fields above decide */
+    text_list served_models; /* each "[NAME=]MODEL"; without any, `model_name` */
+    text_list allowed_origins, allowed_hosts;
+    bool access_log;
 
     const char *shape; /* bench */
     int batch;

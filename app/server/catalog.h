@@ -15,7 +15,8 @@ steno_status catalog_open(model_catalog **catalog, const server_config *config, 
 void catalog_close(model_catalog *catalog);
 
 /* Gives a place in `config->models`. NULL, "" and OpenAI's names mean the first, as every name does in
- * another server's dialect. An unknown name is STENO_ERROR_ARGUMENT, with the known ones in its sentence. */
+ * another server's dialect. An unknown name is STENO_ERROR_ARGUMENT, with the known ones in its sentence,
+ * and gives the first too. */
 steno_status catalog_find(const model_catalog *catalog, const char *name, size_t *index, steno_error *error);
 
 /* Waits for the load if there must be one. The model stays until it is released, after its streams' close. */

@@ -14,7 +14,7 @@ void server_config_init(server_config *config)
                    .audio_seconds = 6 * 3600,
                    .message_bytes = 16 << 20,
                    .requests = 32,
-                   .streams = 128,
+                   .streams = 64,
                    .connections = 512,
                    .idle_seconds = 60},
         .drain_seconds = 60,

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "output/output.h"
+#include "server/whisper_params.h"
 
 enum { SERVER_PORT_OFF = -1 };
 
@@ -65,11 +66,13 @@ typedef struct server_config {
 
     /* Where a request or a stream starts from. A live stream takes `endpoint_ms` and `chunk_ms` too. */
     steno_stream_options stream;
-    output_options output; /* the layout of subtitles */
+    whisper_params whisper; /* for whisper-server's route */
+    output_options output;  /* the layout of subtitles */
 
     steno_logger logger; /* is never given audio or its text */
     server_access_log access_log;
-    /* Once, when requests are answered; `url` is such as "http://127.0.0.1:8080". NULL: the log says it. */
+    void (*log_access)(void *user, const char *line); /* from any thread, unless the access log is off */
+    /* Once, when requests are answered; `url` is such as "http://127.0.0.1:8080". May be NULL. */
     void (*on_ready)(void *user, const char *url);
     /* Polled on the thread of `server_run`; true begins the drain. */
     bool (*is_stopped)(void *user);
@@ -79,7 +82,9 @@ typedef struct server_config {
 /* The defaults of `steno serve`, without a model. */
 void server_config_init(server_config *config);
 
-/* Loads the models, serves until it is stopped, and drains. A build without the server refuses. */
+/* Refuses in a build without the server, so that no model is downloaded for nothing. */
+steno_status server_check_build(steno_error *error);
+/* Loads the models, serves until it is stopped, and drains. */
 steno_status server_run(const server_config *config, steno_error *error);
 
 #endif

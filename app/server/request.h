@@ -2,12 +2,17 @@
 #ifndef STENO_APP_SERVER_REQUEST_H
 #define STENO_APP_SERVER_REQUEST_H
 
+#include "server/form.h"
 #include "server/socket.h"
 #include "server/state.h"
 
 typedef struct server_request server_request;
 
+enum { REQUEST_CALLER_LEFT = 499 }; /* nginx's status for it */
+
 server_state *request_server(const server_request *request);
+/* The server's, unless the query has `dialect=steno`. */
+server_dialect request_dialect(const server_request *request);
 /* Decoded, and without the configured prefix. */
 const char *request_path(const server_request *request);
 /* NULL if it is absent. The bytes are the client's, and need not be UTF-8. */
@@ -15,6 +20,8 @@ const char *request_header(const server_request *request, const char *name);
 const char *request_query(const server_request *request, const char *name);
 /* Whether a header's list, such as "keep-alive, Upgrade", has this item in any case. */
 bool request_header_has(const server_request *request, const char *name, const char *item);
+/* Of a ROUTE_UPLOAD. */
+upload_form *request_form(server_request *request);
 /* Whether the caller has hung up, or the server will wait no longer. */
 bool request_is_abandoned(const server_request *request);
 
@@ -26,7 +33,7 @@ void request_add_header(server_request *request, const char *name, const char *v
 
 /* ---- Replies: a route makes exactly one. If memory runs out, the connection is closed instead. ------- */
 
-/* The bytes are copied. */
+/* The bytes are copied. An empty reply needs no `type`. */
 void request_reply(server_request *request, unsigned status, const char *type, const void *bytes,
                    size_t size);
 /* Each frees what it is given, which may have failed or be NULL. */
@@ -39,6 +46,10 @@ void request_refuse(server_request *request, unsigned status, const char *code, 
     STENO_PRINTF(4, 5);
 /* Likewise for a failure: 400 for an argument, a format or what is unsupported, else 500 or 503. */
 void request_fail(server_request *request, const steno_error *error);
+/* Its two halves, for a reply that has begun: the status, after logging a fault of the server's; and OpenAI's
+ * object, as a new value. */
+unsigned request_note_failure(server_request *request, const steno_error *error);
+json_t *request_describe_error(unsigned status, const char *code, const char *sentence);
 
 /* Appends the next part of a body to `text`, and returns false with the last. It is asked only when the
  * client has taken the part before, and must append something within half of the idle limit. */

@@ -15,11 +15,11 @@ typedef enum route_kind {
 typedef struct server_route {
     const char *path; /* a last part such as "{model}" stands for all the rest */
     route_kind kind;
-    unsigned dialects; /* bit `1u << dialect` for each that has it */
+    server_dialect dialect; /* of its errors; a stand-in has its peer's routes, and then steno's */
     void (*answer)(server_request *request);
 } server_route;
 
 /* `path` is without the prefix. NULL if there is none. */
-const server_route *routes_find(const server_config *config, const char *path);
+const server_route *routes_find(const server_config *config, server_dialect dialect, const char *path);
 
 #endif

@@ -32,12 +32,15 @@ static server_socket prepared(server_socket socket)
     return socket;
 }
 
-static void describe(server_socket socket, socket_address *address)
+static void describe(server_socket socket, bool is_peer, socket_address *address)
 {
     struct sockaddr_storage name = {0};
     socklen_t size = sizeof name;
     char host[INET6_ADDRSTRLEN + 16] = "", port[6] = "";
-    getsockname(socket, (struct sockaddr *)&name, &size);
+    if (is_peer)
+        getpeername(socket, (struct sockaddr *)&name, &size);
+    else
+        getsockname(socket, (struct sockaddr *)&name, &size);
     getnameinfo((struct sockaddr *)&name, size, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
     snprintf(address->text, sizeof address->text, strchr(host, ':') ? "[%s]:%s" : "%s:%s", host, port);
@@ -79,7 +82,7 @@ steno_status socket_bind(server_socket *bound, socket_address *address, const ch
     if (*bound == SOCKET_NONE)
         return STENO_FAIL(error, STENO_ERROR_IO, "cannot listen on port %d of %s: %s", port, host,
                           strerror(cause));
-    describe(*bound, address);
+    describe(*bound, false, address);
     return STENO_OK;
 }
 
@@ -100,6 +103,13 @@ server_socket socket_accept(server_socket listener, int wait_ms)
     else if (errno == EMFILE || errno == ENFILE) /* the caller is still there, and would be found at once */
         poll(NULL, 0, wait_ms);
     return accepted;
+}
+
+socket_address socket_peer(server_socket socket)
+{
+    socket_address address;
+    describe(socket, true, &address);
+    return address;
 }
 
 void socket_close(server_socket socket)

@@ -19,12 +19,14 @@ steno_status socket_bind(server_socket *bound, socket_address *address, const ch
 steno_status socket_listen(server_socket bound, const socket_address *address, steno_error *error);
 /* SOCKET_NONE if nobody calls within `wait_ms`. */
 server_socket socket_accept(server_socket listener, int wait_ms);
+socket_address socket_peer(server_socket socket);
 /* Does nothing with SOCKET_NONE. */
 void socket_close(server_socket socket);
 
 enum { SOCKET_READABLE = 1 << 0, SOCKET_WRITABLE = 1 << 1 };
 
-/* Those of `wanted` that hold, as soon as one does; none after `wait_ms`. A broken connection is both. */
+/* Those of `wanted` that hold, as soon as one does; none after `wait_ms`. A broken connection is both, and
+ * SOCKET_NONE neither. */
 unsigned socket_wait(server_socket socket, unsigned wanted, int wait_ms);
 /* Each sets `*size` to what it could move at once, which may be nothing; false at the connection's end. */
 bool socket_receive(server_socket socket, void *bytes, size_t *size);

@@ -28,6 +28,7 @@ typedef enum server_place {
 
 typedef struct server_state {
     const server_config *config;
+    bool is_loopback; /* the HTTP port can be reached from this machine only */
     model_catalog *catalog;
     server_metrics metrics;
     _Atomic server_phase phase;
