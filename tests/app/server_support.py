@@ -37,7 +37,9 @@ def form(file=None, fields=None):
         for value in (values if isinstance(values, list) else [values])
     ]
     if file is not None:
-        parts.append(('name="file"; filename="upload"', file if isinstance(file, bytes) else file.read_bytes()))
+        parts.append(
+            ('name="file"; filename="upload"', file if isinstance(file, bytes) else file.read_bytes())
+        )
     opening = f"--{BOUNDARY}\r\nContent-Disposition: form-data; %s\r\n\r\n"
     body = b"".join((opening % names).encode() + content + b"\r\n" for names, content in parts)
     return body + f"--{BOUNDARY}--\r\n".encode()

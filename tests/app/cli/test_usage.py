@@ -8,6 +8,7 @@ import pytest
 from cli_support import SAMPLE, Terminal, files_in, objects, sentence, write_quiet
 
 COMMANDS = [
+    "serve",
     "transcribe",
     "live",
     "bench",
