@@ -24,9 +24,16 @@
 /* Makes the compiler have a vector in a register at this point. Left alone, it regroups integer sums until
  * they spill, which halves a product's speed. */
 #if defined(__GNUC__) && (defined(__x86_64__) || defined(__i386__))
-#define STENO_PIN(vector) __asm__ volatile("" : "+x"(vector))
+#define STENO_PIN(vector) __asm__ volatile("" : "+v"(vector))
 #else
 #define STENO_PIN(vector) (void)(vector)
+#endif
+
+/* Asks for a cache line, where the ISA has no intrinsic for that. */
+#if defined(__GNUC__)
+#define STENO_PREFETCH(address) __builtin_prefetch(address, 0, 2)
+#else
+#define STENO_PREFETCH(address) (void)(address)
 #endif
 
 #define STENO_COUNT(array) (sizeof(array) / sizeof((array)[0]))

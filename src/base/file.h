@@ -17,6 +17,7 @@ typedef struct steno_path_info {
     steno_path_kind kind; /* of what a link points to */
     uint64_t size;
     uint64_t volume, identity; /* equal for two names of one file */
+    int64_t modified;          /* in microseconds, from the system's own start of time */
 } steno_path_info;
 
 steno_path_info steno_path_inspect(const char *path);

@@ -15,6 +15,11 @@ steno_path_info steno_path_inspect(const char *path)
     struct stat status;
     if (stat(path, &status) != 0)
         return (steno_path_info){.kind = STENO_PATH_MISSING};
+#ifdef __APPLE__
+    const struct timespec modified = status.st_mtimespec;
+#else
+    const struct timespec modified = status.st_mtim;
+#endif
     return (steno_path_info){
         .kind = S_ISREG(status.st_mode)   ? STENO_PATH_FILE
                 : S_ISDIR(status.st_mode) ? STENO_PATH_FOLDER
@@ -22,6 +27,7 @@ steno_path_info steno_path_inspect(const char *path)
         .size = (uint64_t)status.st_size,
         .volume = (uint64_t)status.st_dev,
         .identity = (uint64_t)status.st_ino,
+        .modified = (int64_t)modified.tv_sec * 1000000 + modified.tv_nsec / 1000,
     };
 }
 

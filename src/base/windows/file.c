@@ -45,6 +45,9 @@ steno_path_info steno_path_inspect(const char *path)
             .size = join_halves(status.nFileSizeHigh, status.nFileSizeLow),
             .volume = status.dwVolumeSerialNumber,
             .identity = join_halves(status.nFileIndexHigh, status.nFileIndexLow),
+            .modified = (int64_t)(join_halves(status.ftLastWriteTime.dwHighDateTime,
+                                              status.ftLastWriteTime.dwLowDateTime) /
+                                  10),
         };
     CloseHandle(handle);
     return info;
