@@ -29,6 +29,10 @@ typedef struct steno_bench_request {
  * warm-up. */
 steno_status steno_tool_bench(json_t **report, const steno_bench_request *request, steno_error *error);
 
+/* Tests the machine's GPUs afresh, and gives a new object of all that is known about it; docs/doctor.md has
+ * its keys. A driver that fails or crashes is a finding, not an error. */
+steno_status steno_tool_doctor(json_t **report, const steno_runtime_options *options, steno_error *error);
+
 /* As `steno_stream_next`, but it waits for as long as the model has work of this stream: STENO_AGAIN means
  * that no event will come without more audio. */
 steno_status steno_tool_stream_catch_up(steno_stream *stream, const steno_event **event, steno_error *error);
