@@ -1,2 +1,4 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 target_sources(steno_objects PRIVATE ${sources})
+set_source_files_properties(doctor.c TARGET_DIRECTORY steno_objects PROPERTIES COMPILE_DEFINITIONS
+    "STENO_TARGET=\"${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR}\";STENO_COMPILER=\"${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}\"")
