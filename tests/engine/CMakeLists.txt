@@ -1,5 +1,7 @@
 steno_add_model_test(engine_api test_api.c)
+steno_add_test(engine_parts test_parts.c)
 steno_add_test(engine_review test_review.c)
+steno_add_model_test(engine_tuning test_tuning.c SLOW)
 
 # As steno_add_model_test, with talk.h.
 function(steno_add_live_test name)

@@ -37,11 +37,15 @@ static void assert_span(steno_span span, double start, double end)
 
 static steno_cutting cutting;
 
+static void cut_with(int window_ms, int pad_ms, int silence_ms)
+{
+    cutting = steno_cutting_for(&(steno_stream_options){
+        .max_window_ms = window_ms, .vad_pad_ms = pad_ms, .vad_min_silence_ms = silence_ms});
+}
+
 static void cut_as_usual(void)
 {
-    steno_stream_options options;
-    steno_stream_options_init(&options, sizeof options);
-    cutting = steno_cutting_for(&options);
+    cut_with(30000, 300, 0);
 }
 
 static steno_cut cut_from(const steno_tape *tape, int64_t start)
@@ -117,8 +121,14 @@ static steno_cut cut_as_it_arrives(const steno_tape *tape, int64_t cursor, int64
 static void cuts_cover_all_speech_and_do_not_depend_on_arrival(void **state)
 {
     (void)state;
-    for (uint32_t seed = 0; seed < 20; seed++) {
+    for (uint32_t seed = 0; seed < 40; seed++) {
         steno_random random = {.seed = seed};
+        if (seed >= 20) {
+            const int window =
+                seed % 4 == 0 ? 30000 : steno_random_int(&random, 1000, seed % 2 ? 3000 : 30000);
+            const int pad = steno_random_int(&random, 0, seed % 3 ? 400 : 9000);
+            cut_with(window, pad, steno_random_int(&random, 0, seed % 5 ? 500 : 60000));
+        }
         seconds speech[60];
         double at = 0;
         for (size_t i = 0; i < STENO_COUNT(speech); i++) {
@@ -127,22 +137,25 @@ static void cuts_cover_all_speech_and_do_not_depend_on_arrival(void **state)
         }
         steno_tape tape = tape_of(at + seed % 2, speech, STENO_COUNT(speech));
         int64_t known = 0;
-        bool was_open = false;
+        bool ended_in_speech = false;
         for (int64_t cursor = 0; cursor < steno_tape_end(&tape);) {
             const steno_cut whole = cut_from(&tape, cursor);
             const steno_cut early = cut_as_it_arrives(&tape, cursor, &known, &random);
             assert_true(early.kind == whole.kind && early.span.end == whole.span.end);
             assert_true(whole.span.start == cursor && whole.span.end > cursor);
-            assert_true(steno_span_length(whole.span) <= STENO_WINDOW_SAMPLES ||
-                        whole.kind == STENO_CUT_SKIP);
-            /* After an open cut, the next window really starts where the text leaves off. */
-            assert_true(whole.kind != STENO_CUT_SKIP || was_open ||
+            assert_true(steno_span_length(whole.span) <= cutting.window || whole.kind == STENO_CUT_SKIP);
+            /* After an open cut, the next window really starts where the text leaves off. A short window may
+             * have to end in speech, and leave less than a syllable. */
+            assert_true(whole.kind != STENO_CUT_SKIP || ended_in_speech ||
                         steno_tape_count_speech(&tape, whole.span) == 0);
-            was_open = whole.kind == STENO_CUT_OPEN;
+            ended_in_speech =
+                whole.kind == STENO_CUT_OPEN || (cutting.window < STENO_WINDOW_SAMPLES &&
+                                                 steno_tape_chunk_at(&tape, whole.span.end).is_speech);
             cursor = whole.span.end;
         }
         steno_tape_free(&tape);
     }
+    cut_as_usual();
 }
 
 /* ---- Reviewing ------------------------------------------------------------------------------------- */
