@@ -32,6 +32,20 @@ static void append(steno_wording *wording, const char *text)
 {
     steno_string_append(&wording->text, text, strlen(text));
     steno_string_append(&wording->word_texts, text, strlen(text));
+    steno_string_append(&wording->token_texts, text, strlen(text));
+}
+
+/* The arrays have room. What is appended from now on is its text. */
+static void open_token(steno_wording *wording, const steno_timed_token *token)
+{
+    if (wording->tokens.count > 0)
+        steno_string_append(&wording->token_texts, "", 1);
+    wording->tokens.items[wording->tokens.count++] = token->id;
+    wording->token_details.items[wording->token_details.count++] =
+        (steno_token){.start = seconds(token->start),
+                      .end = seconds(token->end),
+                      .probability = token->probability,
+                      .id = token->id};
 }
 
 /* The array has room. */
@@ -69,6 +83,9 @@ static void finish_segment(steno_wording *wording, double logprob)
     const char *text = wording->word_texts.items;
     for (size_t i = 0; i < count; i++, text += strlen(text) + 1)
         words[i].text = text;
+    text = wording->token_texts.items;
+    for (size_t i = 0; i < wording->token_details.count; i++, text += strlen(text) + 1)
+        wording->token_details.items[i].text = text;
     wording->segment = (steno_segment){
         .start = count > 0 ? words[0].start : 0,
         .end = count > 0 ? words[count - 1].end : 0,
@@ -79,14 +96,19 @@ static void finish_segment(steno_wording *wording, double logprob)
         .word_count = count,
         .avg_logprob = wording->tokens.count > 0 ? (float)(logprob / (double)wording->tokens.count) : NAN,
         .no_speech_prob = NAN,
+        .token_details = wording->token_details.items,
+        .temperature = NAN,
+        .compression_ratio = NAN,
     };
 }
 
 bool steno_wording_spell(steno_wording *wording, const steno_pieces *pieces, const steno_timed_token *tokens,
                          size_t count)
 {
-    wording->text.count = wording->word_texts.count = wording->words.count = wording->tokens.count = 0;
-    if (!STENO_ARRAY_RESERVE(&wording->words, count) || !STENO_ARRAY_RESERVE(&wording->tokens, count))
+    wording->text.count = wording->word_texts.count = wording->token_texts.count = 0;
+    wording->words.count = wording->tokens.count = wording->token_details.count = 0;
+    if (!STENO_ARRAY_RESERVE(&wording->words, count) || !STENO_ARRAY_RESERVE(&wording->tokens, count) ||
+        !STENO_ARRAY_RESERVE(&wording->token_details, count))
         return false;
     append(wording, "");
     const steno_timed_token *space = NULL; /* the one that waits for its word; a number starts with it */
@@ -98,7 +120,7 @@ bool steno_wording_spell(steno_wording *wording, const steno_pieces *pieces, con
             space = NULL;
             continue;
         }
-        wording->tokens.items[wording->tokens.count++] = token->id;
+        open_token(wording, token);
         logprob += logf(token->probability);
         follows_space = follows_space || piece->follows_space;
         if (piece->kind == STENO_TOKEN_SPACE) {
@@ -112,7 +134,7 @@ bool steno_wording_spell(steno_wording *wording, const steno_pieces *pieces, con
         space = NULL;
         follows_space = false;
     }
-    if (wording->text.failed || wording->word_texts.failed)
+    if (wording->text.failed || wording->word_texts.failed || wording->token_texts.failed)
         return false;
     finish_segment(wording, logprob);
     return true;
@@ -122,6 +144,8 @@ void steno_wording_free(steno_wording *wording)
 {
     steno_string_free(&wording->text);
     steno_string_free(&wording->word_texts);
+    steno_string_free(&wording->token_texts);
+    free(wording->token_details.items);
     free(wording->words.items);
     free(wording->tokens.items);
     *wording = (steno_wording){0};

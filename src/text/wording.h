@@ -15,9 +15,10 @@ typedef struct steno_timed_token {
 /* A segment and its storage, which is used again and again. All zeros is empty. */
 typedef struct steno_wording {
     steno_segment segment;
-    steno_string text, word_texts;
+    steno_string text, word_texts, token_texts; /* the last two with a NUL after each */
     STENO_ARRAY(steno_word) words;
     steno_tokens tokens;
+    STENO_ARRAY(steno_token) token_details;
 } steno_wording;
 
 /* Fills all of the segment but its language. The text of more tokens only adds to the text of fewer. False

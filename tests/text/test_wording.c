@@ -68,6 +68,16 @@ static void expect_words(const char *pieces, const char *expected)
     }
     assert_string_equal(words.items, expected);
     assert_string_equal(joined.items, segment->text);
+    const char *rest = segment->text;
+    for (size_t i = 0; i < segment->token_count; i++) {
+        const steno_token *token = &segment->token_details[i];
+        assert_int_equal(token->id, segment->tokens[i]);
+        assert_true(token->start == (double)it.tokens[token->id].start / 16000);
+        assert_true(token->end == (double)it.tokens[token->id].end / 16000);
+        assert_true(strncmp(rest, token->text, strlen(token->text)) == 0);
+        rest += strlen(token->text);
+    }
+    assert_string_equal(rest, "");
     for (size_t count = 0; count < it.count; count++) {
         const char *start = spell(&it, 0, count)->text;
         assert_memory_equal(start, joined.items, strlen(start));

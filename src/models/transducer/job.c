@@ -100,6 +100,7 @@ steno_status steno_transducer_create_window(const steno_network *head, const ste
         return STENO_FAIL_MEMORY(error);
     job->alternatives = window->style.alternatives;
     job->is_retry = window->is_retry;
+    job->wants_scores = window->style.wants_scores && network->shape.predictor_layers == 0;
     job->samples = window->clip.count;
     job->frames = frames;
     compute_features(job, window);

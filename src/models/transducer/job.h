@@ -39,7 +39,7 @@ typedef struct transducer_job {
 
     int language, prompt, look_ahead;
     int alternatives;
-    bool is_retry;
+    bool is_retry, wants_scores;
     size_t samples;  /* of a window */
     float *features; /* [frames, mels]; a stream's are those that the encoder has yet to take */
     int frames;

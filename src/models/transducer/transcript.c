@@ -3,6 +3,7 @@
 #include "models/transducer/job.h"
 #include "models/transducer/languages.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,6 +43,16 @@ static bool spell(reader *it, const steno_timed_token *tokens, size_t count)
     return steno_wording_spell(&it->wording, &it->job->network->pieces, tokens, count);
 }
 
+static const steno_token *keep_token_details(const steno_wording *wording, steno_arena *arena)
+{
+    const size_t count = wording->token_details.count;
+    const char *texts = steno_arena_copy(arena, wording->token_texts.items, wording->token_texts.count);
+    steno_token *tokens = steno_arena_copy(arena, wording->token_details.items, count * sizeof *tokens);
+    for (size_t i = 0; tokens && texts && i < count; i++)
+        tokens[i].text = texts + (tokens[i].text - wording->token_texts.items);
+    return texts ? tokens : NULL;
+}
+
 /* What was last spelled, in the decoding's arena. */
 static bool keep(reader *it, steno_segment *copy)
 {
@@ -55,7 +66,8 @@ static bool keep(reader *it, steno_segment *copy)
     copy->tokens = steno_arena_copy(arena, copy->tokens, copy->token_count * sizeof *copy->tokens);
     for (size_t i = 0; words && word_texts && i < copy->word_count; i++)
         words[i].text = word_texts + (words[i].text - wording->word_texts.items);
-    return words && word_texts && copy->text && copy->tokens;
+    copy->token_details = keep_token_details(wording, arena);
+    return words && word_texts && copy->text && copy->tokens && copy->token_details;
 }
 
 /* Does nothing for tokens without a word. */
@@ -128,14 +140,18 @@ static bool add_alternatives(reader *it, steno_segment *segment)
          place++) {
         float logprob;
         steno_segment copy;
-        if (!steno_beam_read(it->job->beam, place, &it->tokens, &logprob) ||
-            !spell(it, it->tokens.items, it->tokens.count) || !keep(it, &copy))
+        if (!steno_beam_read(it->job->beam, place, &it->tokens, &logprob))
+            return false;
+        fit_times(it->job, &it->tokens);
+        if (!spell(it, it->tokens.items, it->tokens.count) || !keep(it, &copy))
             return false;
         if (!is_listed(segment, copy.text))
-            alternatives[segment->alternative_count++] = (steno_alternative){.text = copy.text,
-                                                                             .tokens = copy.tokens,
-                                                                             .token_count = copy.token_count,
-                                                                             .logprob = logprob};
+            alternatives[segment->alternative_count++] =
+                (steno_alternative){.text = copy.text,
+                                    .tokens = copy.tokens,
+                                    .token_count = copy.token_count,
+                                    .logprob = logprob,
+                                    .token_details = copy.token_details};
     }
     return true;
 }
@@ -157,6 +173,31 @@ static bool read_best(reader *it)
     return true;
 }
 
+static void log_softmax(float *row, size_t size)
+{
+    float greatest = row[0];
+    for (size_t i = 1; i < size; i++)
+        greatest = STENO_MAX(greatest, row[i]);
+    double sum = 0;
+    for (size_t i = 0; i < size; i++)
+        sum += expf(row[i] - greatest);
+    const float total = greatest + (float)log(sum);
+    for (size_t i = 0; i < size; i++)
+        row[i] -= total;
+}
+
+/* A CTC model's rows are its logits. */
+static bool add_scores(const transducer_search *search, steno_decoding *decoding)
+{
+    const size_t rows = (size_t)search->end_frame, size = steno_transducer_row_size(search->shape);
+    float *scores = steno_arena_copy(&decoding->arena, search->encoded, rows * size * sizeof *scores);
+    for (size_t row = 0; scores && row < rows; row++)
+        log_softmax(scores + row * size, size);
+    decoding->scores = scores;
+    decoding->score_rows = rows;
+    return scores != NULL;
+}
+
 steno_status steno_transducer_read_window(steno_job *head, steno_decoding *decoding, steno_error *error)
 {
     const transducer_job *job = (const transducer_job *)head;
@@ -168,6 +209,8 @@ steno_status steno_transducer_read_window(steno_job *head, steno_decoding *decod
     is_whole = is_whole && add_segments(&it);
     if (is_whole && job->alternatives > 0 && decoding->segments.count > 0)
         is_whole = add_alternatives(&it, &decoding->segments.items[0]);
+    if (is_whole && job->wants_scores)
+        is_whole = add_scores(&job->search, decoding);
     steno_wording_free(&it.wording);
     free(it.tokens.items);
     return is_whole ? STENO_OK : STENO_FAIL_MEMORY(error);
