@@ -32,9 +32,13 @@ char *hub_join(steno_arena *arena, const char *folder, const char *name);
 /* A variable of the environment; NULL if it is unset or empty. */
 const char *hub_setting(const char *name);
 
-/* "<steno's cache>/<name>", or without a name the cache itself, for `free`. NULL if the environment names no
- * home folder, or memory ran out. */
+/* Each gives a path for `free`; NULL if the environment names no home folder, or memory ran out. */
+/* Where the system has a program of this name keep its cache. */
+char *hub_user_cache(const char *program);
+/* "<steno's cache>/<name>", or without a name the cache itself. */
 char *hub_cache_path(const char *name);
+/* For `steno_runtime_options.cache_folder`. */
+char *hub_gpu_cache(void);
 
 /* Neither creates anything. A NULL `root` is steno's own cache. */
 steno_status hub_cache_locate(hub_cache *cache, const char *root, steno_arena *arena, steno_error *error);

@@ -3,18 +3,17 @@
 
 #include <stdlib.h>
 
-/* The first variable that is set gives the cache. */
+/* The first variable that is set gives the folder in which programs keep their caches. */
 static const struct {
     const char *variable, *below;
-} cache_roots[] = {
-    {"STENO_CACHE", NULL},
+} user_caches[] = {
 #if defined(_WIN32)
-    {"LOCALAPPDATA", "steno"},
+    {"LOCALAPPDATA", ""},
 #elif defined(__APPLE__)
-    {"HOME", "Library/Caches/steno"},
+    {"HOME", "Library/Caches/"},
 #else
-    {"XDG_CACHE_HOME", "steno"},
-    {"HOME", ".cache/steno"},
+    {"XDG_CACHE_HOME", ""},
+    {"HOME", ".cache/"},
 #endif
 };
 
@@ -24,25 +23,34 @@ const char *hub_setting(const char *name)
     return value && *value ? value : NULL;
 }
 
-static void append_part(steno_string *path, const char *part)
+static const char *separator_after(const char *folder)
 {
-    if (part && !path->failed)
-        steno_string_format(path, "%s%s", steno_ends_with(path->items, "/") ? "" : "/", part);
+    return steno_ends_with(folder, "/") ? "" : "/";
+}
+
+char *hub_user_cache(const char *program)
+{
+    for (size_t i = 0; i < STENO_COUNT(user_caches); i++) {
+        const char *base = hub_setting(user_caches[i].variable);
+        if (base)
+            return steno_format("%s%s%s%s", base, separator_after(base), user_caches[i].below, program);
+    }
+    return NULL;
 }
 
 char *hub_cache_path(const char *name)
 {
-    for (size_t i = 0; i < STENO_COUNT(cache_roots); i++) {
-        const char *base = hub_setting(cache_roots[i].variable), *below = cache_roots[i].below;
-        if (!base)
-            continue;
-        steno_string path = {0};
-        steno_string_format(&path, "%s", base);
-        append_part(&path, below);
-        append_part(&path, name);
-        if (path.failed)
-            steno_string_free(&path);
-        return path.items;
-    }
-    return NULL;
+    const char *chosen = hub_setting("STENO_CACHE");
+    char *root = chosen ? steno_format("%s", chosen) : hub_user_cache("steno");
+    if (!root || !name)
+        return root;
+    char *path = steno_format("%s%s%s", root, separator_after(root), name);
+    free(root);
+    return path;
+}
+
+char *hub_gpu_cache(void)
+{
+    const char *chosen = hub_setting("STENO_GPU_CACHE");
+    return chosen ? steno_format("%s", chosen) : hub_cache_path("gpu");
 }
