@@ -15,3 +15,4 @@ include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 steno_embed(steno_app server_openapi openapi.json)
 
 add_subdirectory(realtime)
+add_subdirectory(web)

@@ -2,6 +2,7 @@
 
 #include "server/answers.h"
 #include "server/realtime/realtime.h"
+#include "server/web/web.h"
 
 #include <string.h>
 
@@ -27,6 +28,8 @@ static const server_route routes[] = {
     {"/ready", ROUTE_OPEN, SERVER_STENO, status_ready},
     {"/version", ROUTE_OPEN, SERVER_STENO, status_version},
     {"/openapi.json", ROUTE_OPEN, SERVER_STENO, status_openapi},
+    {"/", ROUTE_OPEN, SERVER_STENO, web_answer},
+    {"/web/{file}", ROUTE_OPEN, SERVER_STENO, web_answer},
 };
 
 /* Every dialect has it, wherever the configuration says. */

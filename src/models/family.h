@@ -38,8 +38,9 @@ typedef struct steno_style {
     int audio_context_ms; /* or 0 */
     steno_tries tries;
     bool translate, fallback, word_times, allows_non_speech;
-    bool wants_scores; /* a CTC model then gives the decoding's `scores` too */
-    bool as_reference; /* do exactly as the model's reference implementation does */
+    bool weighs_languages; /* give their probabilities even if it is told the language */
+    bool wants_scores;     /* a CTC model then gives the decoding's `scores` too */
+    bool as_reference;     /* do exactly as the model's reference implementation does */
     bool allowed_languages[STENO_LANGUAGE_COUNT]; /* for detection, by place in the blueprint's list */
 } steno_style;
 
