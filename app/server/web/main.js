@@ -192,10 +192,10 @@ function listLanguages() {
 }
 
 async function showDevice() {
-  const { device, fallback_reason: reason } = await server.readiness().catch(() => ({}));
-  $("device").hidden = !device;
-  $("device").textContent = `Running on the ${device === "cpu" ? "CPU" : "GPU"}`;
-  $("device").title = reason ?? "";
+  const readiness = await server.readiness().catch(() => null);
+  $("device").hidden = !readiness?.device;
+  $("device").textContent = `Running on the ${readiness?.device === "cpu" ? "CPU" : "GPU"}`;
+  $("device").title = readiness?.fallback_reason ?? "";
 }
 
 async function connect() {

@@ -179,7 +179,8 @@ def test_a_dropped_file_is_taken_in_the_chosen_language(page):
     Select(page["#model"]).select_by_visible_text("<b>second</b>")
     Select(page["#language"]).select_by_visible_text("German")
     script = """const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([Uint8Array.from(atob(arguments[0]), (c) => c.charCodeAt(0))], "a.wav"));
+        const bytes = Uint8Array.from(atob(arguments[0]), (letter) => letter.charCodeAt(0));
+        dataTransfer.items.add(new File([bytes], "a.wav"));
         dispatchEvent(new DragEvent("drop", {dataTransfer}));"""
     page.run(script, base64.b64encode(SAMPLE.read_bytes()).decode())
     page.await_state("done")
