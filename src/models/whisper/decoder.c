@@ -231,7 +231,7 @@ void steno_whisper_decoder_free(whisper_decoder *decoder)
  * up for hours. */
 void steno_whisper_decoder_vacate(const whisper_decoder *decoder, int lane)
 {
-    enum { USUAL_ROWS = 64 };
+    enum { USUAL_ROWS = 128 };
     const steno_backend_table *table = decoder->backend->table;
     for (int number = 0; table->discard_rows && number < decoder->shape->decoder.layers; number++)
         table->discard_rows(decoder->caches[number], lane * WHISPER_LANE_ROWS + USUAL_ROWS,
