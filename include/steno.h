@@ -306,6 +306,8 @@ typedef struct steno_stream_options {
     /* A window that fits is padded to this length instead of 30 s. That is faster, but most models then make
      * more errors. 0 (default) to 30,000. */
     int audio_context_ms;
+    bool
+        always_detect_language; /* even if it is given: the first window then sets `language_probabilities` */
     bool suppress_non_speech; /* default true: never write brackets, quotes, or signs such as in "(music)" */
     float temperature;        /* of the first try, 0 (default) to 1; above 0, tokens are drawn at random */
     float temperature_step;   /* added for each further try, up to 1; default 0.2; 0: no further try */

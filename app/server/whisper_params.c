@@ -41,6 +41,7 @@ const char *whisper_params_apply(const whisper_params *params, const steno_model
     const float longest = params->vad_max_speech_duration_s;
     if (stream->vad && longest > 0)
         stream->max_window_ms = (int)lroundf(1000 * STENO_CLAMP(longest, SHORTEST_WINDOW, LONGEST_WINDOW));
+    stream->word_times = stream->word_times || params->dtw;
     stream->split_within_words = !params->split_on_word;
     /* One too many is left for the stream to refuse. */
     stream->audio_context_ms = STENO_CLAMP(params->audio_ctx, 0, MOST_POSITIONS + 1) * MS_PER_POSITION;

@@ -13,6 +13,7 @@ typedef struct whisper_params {
     int audio_ctx;          /* the encoder's positions; 0: all */
     float vad_max_speech_duration_s;
     bool split_on_word, detect_language, diarize, no_timestamps, no_language_probabilities;
+    bool dtw;             /* give each token a `t_dtw` */
     bool assumes_english; /* if Whisper is given no language */
 } whisper_params;
 

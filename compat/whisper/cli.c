@@ -104,9 +104,9 @@ static steno_status settle_formats(whisper_cli_settings *settings, steno_error *
     layout->speakers = params->diarize;
     layout->cue_offset = params->offset_n;
     layout->no_timestamps = params->no_timestamps;
-    layout->dtw_times = *settings->common.dtw != '\0';
+    layout->dtw_times = params->dtw;
     settings->formats[WHISPER_CPP_JSON] = settings->formats[WHISPER_CPP_JSON] || layout->tokens;
-    stream->word_times = stream->word_times || layout->tokens;
+    stream->word_times = layout->tokens;
     if (!settings->formats[WHISPER_CPP_WTS])
         return STENO_OK;
     stream->max_segment_length = stream->max_segment_length > 0 ? stream->max_segment_length : KARAOKE_LINE;

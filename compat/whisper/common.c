@@ -111,7 +111,7 @@ static void settle(whisper_settings *settings)
     if (settings->beam_size != NOT_GIVEN)
         stream->beam_size = STENO_MAX(settings->beam_size, 1);
     stream->best_of = STENO_MAX(stream->best_of, 1);
-    stream->word_times = *settings->dtw != '\0';
+    settings->params.dtw = *settings->dtw != '\0';
     if (stream->vad_model && !*stream->vad_model)
         stream->vad_model = NULL;
     snprintf(settings->device, sizeof settings->device, "vulkan:%d", settings->gpu);

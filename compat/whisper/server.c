@@ -31,6 +31,8 @@ static const compat_flag flags[] = {
 
 static const whisper_program program = {"whisper-server [OPTION]...", flags, false};
 
+static const char *const any_origin[] = {"*"};
+
 int main(int count, char **arguments)
 {
     setup_start(count, arguments);
@@ -38,6 +40,7 @@ int main(int count, char **arguments)
     whisper_settings settings;
     whisper_settings_init(&settings);
     settings.cli.server.dialect = SERVER_WHISPER_CPP;
+    settings.cli.server.allowed_origins = (server_names){any_origin, 1};
     settings.cli.stream.beam_size = 1;
     settings.cli.stream.best_of = USUAL_DRAWS;
     int exit_status;

@@ -237,13 +237,17 @@ static void vote(steno_ballot *ballot, steno_pending *window)
     window->has_voted = true;
 }
 
-static void elect(steno_recording *recording)
+static void note_probabilities(steno_recording *recording, const float *votes, float weight)
 {
-    const steno_ballot *ballot = &recording->ballot;
-    recording->language = steno_ballot_winner(ballot);
     recording->has_elected = true;
     for (int language = 0; language < STENO_LANGUAGE_COUNT; language++)
-        recording->language_probabilities[language] = ballot->votes[language] / ballot->weight;
+        recording->language_probabilities[language] = votes[language] / weight;
+}
+
+static void elect(steno_recording *recording)
+{
+    recording->language = steno_ballot_winner(&recording->ballot);
+    note_probabilities(recording, recording->ballot.votes, recording->ballot.weight);
 }
 
 /* Live text cannot wait for a ballot, and the stream may last for hours: until there is no doubt, each window
@@ -353,6 +357,8 @@ static steno_status resolve(steno_recording *recording, steno_entry *entry, sten
         steno_review_window(&review, &window->decoding) ? STENO_OK : STENO_FAIL_MEMORY(error);
     if (status == STENO_OK && settings->is_sequential)
         status = remember(recording, &window->decoding.history, review.spoils_history, error);
+    if (settings->style.weighs_languages && settings->language >= 0 && !recording->has_elected)
+        note_probabilities(recording, window->decoding.language_probabilities, 1);
     steno_entry *place = entry;
     for (size_t i = 0; status == STENO_OK && i < review.findings.count; i++)
         status = carry_out(recording, &place, window, &review.findings.items[i], error);

@@ -237,6 +237,8 @@ static const char *find_whisper_option(const steno_stream_options *given, const 
         return "a limit on the context";
     if (given->audio_context_ms != usual->audio_context_ms)
         return "the audio context";
+    if (given->always_detect_language)
+        return "always detecting the language";
     if (given->suppress_non_speech != usual->suppress_non_speech)
         return "allowing non-speech tokens";
     if (given->temperature != usual->temperature || given->temperature_step != usual->temperature_step ||
@@ -287,6 +289,8 @@ steno_status steno_settings_read(steno_settings *settings, const steno_model *mo
                   .fallback = options->fallback,
                   .word_times =
                       options->word_times || options->max_segment_length > 0 || family->always_times_words,
+                  .weighs_languages =
+                      options->always_detect_language && is_whisper(model) && model->info.language_count > 1,
                   .allows_non_speech = !options->suppress_non_speech,
                   .as_reference = options->sequential && !options->vad && options->reference_loop},
         .language_per_window = options->language_per_window,

@@ -159,7 +159,7 @@ static void short_speech_is_judged_the_same_however_it_arrives(void **state)
     options.vad_min_speech_ms = 2500;
     options.vad_min_silence_ms = 200;
     options.max_window_ms = 1500;
-    options.language = NULL;
+    options.always_detect_language = true;
     steno_transcript *whole = transcribe(&sample, options);
     steno_stream *stream;
     assert_ok(steno_stream_open(&stream, tiny, &options, &error));

@@ -95,7 +95,8 @@ void steno_whisper_job_free(whisper_job *job)
 void steno_whisper_job_begin(whisper_job *job)
 {
     job->prefix_fed = job->tries = 0;
-    job->phase = job->detects_language ? WHISPER_DETECTS_LANGUAGE : WHISPER_READS_PREFIX;
+    const bool asks = job->detects_language || job->style.weighs_languages;
+    job->phase = asks ? WHISPER_DETECTS_LANGUAGE : WHISPER_READS_PREFIX;
 }
 
 /* ---- Feeding the decoder --------------------------------------------------------------------------- */
@@ -118,8 +119,8 @@ static int feed_prefix_lane(const whisper_job *job, whisper_decoder *decoder, co
 static void feed_start_token(whisper_job *job, whisper_decoder *decoder)
 {
     steno_boost boosts[STENO_LANGUAGE_COUNT];
-    const steno_select_rule rule =
-        steno_whisper_language_rule(job->shape, job->style.allowed_languages, boosts);
+    const bool *allowed = job->detects_language ? job->style.allowed_languages : NULL;
+    const steno_select_rule rule = steno_whisper_language_rule(job->shape, allowed, boosts);
     const int row = feed_prefix_lane(job, decoder, &job->shape->special.start, 0, 1);
     job->first_question = steno_whisper_decoder_ask(decoder, row, rule, boosts);
 }
@@ -215,8 +216,9 @@ static void absorb_language(whisper_job *job, const steno_selection *answer)
     const int32_t first = job->shape->special.first_language;
     for (int i = 0; i < answer->count; i++)
         job->language_probabilities[answer->candidates[i].id - first] = expf(answer->candidates[i].logprob);
-    job->language = answer->candidates[0].id - first;
-    job->prefix[job->start_at + 1] = answer->candidates[0].id;
+    if (job->detects_language)
+        job->language = answer->candidates[0].id - first;
+    job->prefix[job->start_at + 1] = first + job->language;
     job->phase = WHISPER_READS_PREFIX;
 }
 

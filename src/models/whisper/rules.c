@@ -102,7 +102,7 @@ steno_select_rule steno_whisper_language_rule(const whisper_shape *shape, const 
         .candidates = LANGUAGES_WEIGHED,
     };
     for (int language = 0; language < shape->languages; language++)
-        if (!allowed[language])
+        if (allowed && !allowed[language])
             boosts[rule.boost_count++] = (steno_boost){first + language, -INFINITY};
     return rule;
 }

@@ -22,7 +22,7 @@ steno_select_rule steno_whisper_next_token_rule(const whisper_shape *shape, cons
 /* Leaves only the control tokens of that rule's mask banned. */
 void steno_whisper_allow_non_speech(steno_select_rule *rule, const whisper_shape *shape);
 
-/* For the token after the start token. Fills `boosts`, which has room for every language. */
+/* For the token after the start token. `allowed` is NULL for all. `boosts` has room for every language. */
 steno_select_rule steno_whisper_language_rule(const whisper_shape *shape, const bool *allowed,
                                               steno_boost *boosts);
 
