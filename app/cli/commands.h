@@ -6,8 +6,8 @@
 
 int command_transcribe(cli_settings *settings);
 int command_live(cli_settings *settings);
-/* The stand-ins for other servers end with this call too. */
 int command_serve(cli_settings *settings);
+int command_doctor(cli_settings *settings);
 int command_bench(cli_settings *settings);
 
 int command_models_list(cli_settings *settings);
@@ -15,5 +15,8 @@ int command_models_pull(cli_settings *settings);
 int command_models_remove(cli_settings *settings);
 int command_models_info(cli_settings *settings);
 int command_models_convert(cli_settings *settings);
+
+/* `command_serve` for a stand-in with errors of its own: fetches the models, and serves until a signal. */
+steno_status serve_run(cli_settings *settings, steno_error *error);
 
 #endif

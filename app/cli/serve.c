@@ -159,30 +159,32 @@ static steno_status configure(server_config *config, cli_settings *settings, ste
     return check_origins(&config->allowed_origins, error);
 }
 
-static int serve(server_config *config, server_model_source *sources, cli_settings *settings,
-                 steno_runtime *runtime)
+static steno_status fetch_and_run(server_config *config, server_model_source *sources, cli_settings *settings,
+                                  steno_runtime *runtime, steno_error *error)
 {
-    steno_error error;
-    if (fetch_models(sources, settings, &error) != STENO_OK)
-        return terminal_fail(&error);
+    STENO_TRY(fetch_models(sources, settings, error));
     config->models = sources;
     config->model_count = settings->served_models.count;
     config->model = setup_model_options(settings, runtime);
     config->model.max_live_streams = config->limits.streams;
-    return server_run(config, &error) == STENO_OK ? EXIT_SUCCESS : terminal_refuse(&error);
+    return server_run(config, error);
+}
+
+steno_status serve_run(cli_settings *settings, steno_error *error)
+{
+    server_config config;
+    server_model_source *sources;
+    steno_runtime *runtime;
+    STENO_TRY(configure(&config, settings, error));
+    STENO_TRY(name_models(&sources, settings, error));
+    STENO_TRY(setup_runtime(&runtime, settings, error));
+    const steno_status status = fetch_and_run(&config, sources, settings, runtime, error);
+    steno_runtime_close(runtime);
+    return status;
 }
 
 int command_serve(cli_settings *settings)
 {
     steno_error error;
-    server_config config;
-    server_model_source *sources;
-    steno_runtime *runtime;
-    if (configure(&config, settings, &error) != STENO_OK ||
-        name_models(&sources, settings, &error) != STENO_OK ||
-        setup_runtime(&runtime, settings, &error) != STENO_OK)
-        return terminal_refuse(&error);
-    const int exit_status = serve(&config, sources, settings, runtime);
-    steno_runtime_close(runtime);
-    return exit_status;
+    return serve_run(settings, &error) == STENO_OK ? EXIT_SUCCESS : terminal_refuse(&error);
 }

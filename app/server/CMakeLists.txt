@@ -8,8 +8,8 @@ endif()
 pkg_check_modules(STENO_HTTP REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd>=0.9.75 nettle)
 target_link_libraries(steno_app PRIVATE PkgConfig::STENO_HTTP)
 target_sources(steno_app PRIVATE
-    body.c catalog.c form.c guard.c http.c metrics.c nemo_speech.c openai.c parakeet_cpp.c reply.c request.c
-    routes.c run.c socket.c state.c status.c upload.c whisper_cpp.c)
+    body.c catalog.c form.c guard.c heap.c http.c metrics.c nemo_speech.c openai.c parakeet_cpp.c reply.c
+    request.c routes.c run.c socket.c state.c status.c upload.c whisper_cpp.c)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 steno_embed(steno_app server_openapi openapi.json)

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/thread.h"
 #include "output/values.h"
+#include "server/heap.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -164,6 +165,7 @@ void catalog_unload_idle(model_catalog *catalog)
         steno_model *model = take_if_idle(catalog, i);
         if (model) {
             steno_model_close(model);
+            heap_trim();
             steno_log(&config->logger, STENO_LOG_INFO, "unloaded %s, which was idle", config->models[i].name);
         }
     }

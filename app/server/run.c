@@ -2,6 +2,7 @@
 #include "server/config.h"
 
 #include "base/error.h"
+#include "server/heap.h"
 #include "server/http.h"
 #include "server/realtime/realtime.h"
 
@@ -155,6 +156,7 @@ steno_status server_run(const server_config *config, steno_error *error)
 {
     running_server server = {
         .state.config = config, .http.socket = SOCKET_NONE, .wyoming.socket = SOCKET_NONE};
+    heap_share();
     metrics_init(&server.state.metrics);
     const steno_status status = start(&server, error);
     if (status == STENO_OK) {

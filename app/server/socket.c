@@ -17,10 +17,11 @@
 
 #define LINGER_SECONDS 2.0
 
-static void switch_on(server_socket socket, int level, int option)
+enum { MOST_UNSENT_BYTES = 1 << 16 };
+
+static void set_option(server_socket socket, int level, int option, int value)
 {
-    const int on = 1;
-    setsockopt(socket, level, option, &on, sizeof on);
+    setsockopt(socket, level, option, &value, sizeof value);
 }
 
 static server_socket prepared(server_socket socket)
@@ -53,7 +54,7 @@ static server_socket bind_to(const struct addrinfo *place)
     const server_socket bound = prepared(socket(place->ai_family, place->ai_socktype, place->ai_protocol));
     if (bound == SOCKET_NONE)
         return SOCKET_NONE;
-    switch_on(bound, SOL_SOCKET, SO_REUSEADDR);
+    set_option(bound, SOL_SOCKET, SO_REUSEADDR, true);
     if (bind(bound, place->ai_addr, place->ai_addrlen) == 0)
         return bound;
     const int cause = errno;
@@ -98,10 +99,16 @@ server_socket socket_accept(server_socket listener, int wait_ms)
     if (!socket_wait(listener, SOCKET_READABLE, wait_ms))
         return SOCKET_NONE;
     const server_socket accepted = prepared(accept(listener, NULL, NULL));
-    if (accepted != SOCKET_NONE)
-        switch_on(accepted, IPPROTO_TCP, TCP_NODELAY);
-    else if (errno == EMFILE || errno == ENFILE) /* the caller is still there, and would be found at once */
-        poll(NULL, 0, wait_ms);
+    if (accepted == SOCKET_NONE) {
+        if (errno == EMFILE || errno == ENFILE) /* the caller is still there, and would be found at once */
+            poll(NULL, 0, wait_ms);
+        return SOCKET_NONE;
+    }
+    set_option(accepted, IPPROTO_TCP, TCP_NODELAY, true);
+#ifdef TCP_NOTSENT_LOWAT
+    /* Or the system would take megabytes, hours of text, for a client that reads none of it. */
+    set_option(accepted, IPPROTO_TCP, TCP_NOTSENT_LOWAT, MOST_UNSENT_BYTES);
+#endif
     return accepted;
 }
 

@@ -255,14 +255,19 @@ static steno_status begin(upload_job *job, size_t model_index, steno_error *erro
 /* ---- Running and ending ---------------------------------------------------------------------------- */
 
 /* Before the reply, so that a client that is slow to read it keeps no stream and no decoder. */
-static void end_work(upload_job *job, bool was_left)
+static void end_work(upload_job *job)
 {
-    server_state *server = request_server(job->request);
     recording_close(job->recording);
     media_close(job->reader);
-    metrics_add(&server->metrics, METRIC_CANCELLED, job->recording && was_left);
     job->recording = NULL;
     job->reader = NULL;
+}
+
+static steno_status explain_cancelling(upload_job *job, steno_error *error)
+{
+    job->was_left = request_server(job->request)->phase != SERVER_STOPPING;
+    return STENO_FAIL(error, STENO_ERROR_CANCELLED, "%s",
+                      job->was_left ? "the caller closed its connection" : "this server is shutting down");
 }
 
 steno_status upload_step(upload_job *job, steno_error *error)
@@ -270,14 +275,11 @@ steno_status upload_step(upload_job *job, steno_error *error)
     const steno_status status = recording_step(job->recording, error);
     if (status == STENO_AGAIN)
         return status;
-    server_state *server = request_server(job->request);
-    const bool is_stopping = server->phase == SERVER_STOPPING;
-    end_work(job, status == STENO_ERROR_CANCELLED && !is_stopping);
+    end_work(job);
     if (status == STENO_ERROR_CANCELLED)
-        return STENO_FAIL(error, status, "%s",
-                          is_stopping ? "this server is shutting down" : "the caller closed its connection");
+        return explain_cancelling(job, error);
     STENO_TRY(status);
-    metrics_add(&server->metrics, METRIC_UPLOAD_AUDIO_SECONDS, job->progress.duration);
+    metrics_add(&request_server(job->request)->metrics, METRIC_UPLOAD_AUDIO_SECONDS, job->progress.duration);
     for (output_format format = 0; format < OUTPUT_FORMAT_COUNT; format++)
         if (job->writers[format])
             STENO_TRY(output_finish(job->writers[format], NULL, error));
@@ -287,8 +289,11 @@ steno_status upload_step(upload_job *job, steno_error *error)
 static void release(void *context)
 {
     upload_job *job = context;
-    end_work(job, true);
-    catalog_release(request_server(job->request)->catalog, job->model);
+    server_state *server = request_server(job->request);
+    if (job->was_left || job->recording) /* a streamed reply that could not be sent is not stepped again */
+        metrics_add(&server->metrics, METRIC_CANCELLED, 1);
+    end_work(job);
+    catalog_release(server->catalog, job->model);
     for (output_format format = 0; format < OUTPUT_FORMAT_COUNT; format++) {
         output_close(job->writers[format]);
         steno_string_free(&job->documents[format]);
@@ -327,7 +332,9 @@ static void run_and_reply(upload_job *job, size_t model_index)
         request_reply_stream(request, "text/event-stream", job->manner->produce);
         return;
     }
-    if (status == STENO_OK)
+    if (status == STENO_ERROR_CANCELLED)
+        explain_cancelling(job, &error);
+    else if (status == STENO_OK)
         while ((status = upload_step(job, &error)) == STENO_AGAIN)
             continue;
     if (status == STENO_OK) {
@@ -335,7 +342,7 @@ static void run_and_reply(upload_job *job, size_t model_index)
         job->manner->reply(job);
     } else if (job->is_too_long) {
         request_refuse(request, 413, "audio_too_long", "%s", error.message);
-    } else if (status == STENO_ERROR_CANCELLED && request_server(request)->phase != SERVER_STOPPING) {
+    } else if (job->was_left) {
         request_refuse(request, REQUEST_CALLER_LEFT, "cancelled", "%s", error.message);
     } else {
         request_fail(request, &error);

@@ -50,7 +50,7 @@ struct upload_job {
     media_reader *reader;
     recording_state *recording; /* NULL once it has ended */
     output_writer *writers[OUTPUT_FORMAT_COUNT];
-    bool is_too_long;
+    bool is_too_long, was_left; /* why it failed */
     steno_arena arena;
 };
 

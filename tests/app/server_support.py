@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -15,6 +16,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("STENO_BIN", ROOT / "build/test/bin/steno")).resolve()
+SAMPLE = ROOT / "samples/hello.wav"
 PATIENCE = 240  # seconds; only a broken program uses it up
 BOUNDARY = "7c1d5e0b93a4"
 FORM_TYPE = {"Content-Type": f"multipart/form-data; boundary={BOUNDARY}"}
@@ -27,6 +29,12 @@ def eventually(condition):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return value
+
+
+def tool(name):
+    """The path of a program that a test needs; without it a skip, or under CI a failure."""
+    path = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin"]))
+    return path or (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is missing")
 
 
 def form(file=None, fields=None):
@@ -53,6 +61,16 @@ class Reply(NamedTuple):
     @classmethod
     def read(cls, response):
         return cls(response.status, response.headers, response.read().decode())
+
+    @classmethod
+    def receive(cls, connection):
+        response = http.client.HTTPResponse(connection)
+        response.begin()
+        return cls.read(response)
+
+    def refusal(self):
+        """The status and the code of an error."""
+        return self.status, self.json()["error"]["code"]
 
     def json(self):
         assert self.headers["Content-Type"] == "application/json"
@@ -91,6 +109,18 @@ class Client:
 
     def connect(self):
         return socket.create_connection((self.host, self.port), timeout=PATIENCE)
+
+    def begin_upload(self, length, path="/v1/audio/transcriptions", connection=None):
+        """A socket on which the headers have been sent. With no `length` the body is to come in chunks."""
+        framing = {"Transfer-Encoding": "chunked"} if length is None else {"Content-Length": length}
+        headers = {"Host": f"{self.host}:{self.port}"} | self.headers | FORM_TYPE | framing
+        lines = [f"POST {path} HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items()), "", ""]
+        connection = connection or self.connect()
+        connection.sendall("\r\n".join(lines).encode())
+        return connection
+
+    def await_metric(self, name, value):
+        eventually(lambda: self.metrics().get(name) == value)
 
     def metrics(self):
         """Each value by its name and labels, as they are written."""
