@@ -50,6 +50,7 @@ const char *whisper_params_apply(const whisper_params *params, const steno_model
         stream->max_context = params->max_context;
     if (strcmp(model->family, "whisper") != 0) { /* spare it warnings about whisper.cpp's defaults */
         stream->suppress_non_speech = true;
+        stream->always_detect_language = false;
         stream->best_of = 0;
         return NULL;
     }
