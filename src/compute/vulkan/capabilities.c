@@ -27,6 +27,10 @@ static void take_identity(steno_vulkan_capabilities *out, const steno_vulkan_pro
 static void take_limits(steno_vulkan_capabilities *out, const steno_vulkan_profile *profile)
 {
     const VkPhysicalDeviceLimits *limits = &profile->properties.limits;
+    const VkPhysicalDeviceShaderCorePropertiesAMD *amd = &profile->amd_cores;
+    out->cores =
+        STENO_MAX(profile->nvidia_cores.shaderSMCount,
+                  amd->shaderEngineCount * amd->shaderArraysPerEngineCount * amd->computeUnitsPerShaderArray);
     out->timestamp_period = limits->timestampPeriod;
     out->shared_bytes = limits->maxComputeSharedMemorySize;
     out->max_threads = STENO_MIN(limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]);

@@ -21,6 +21,8 @@ typedef struct steno_vulkan_capabilities {
     VkPhysicalDeviceType type;
     uint32_t api_version; /* the lower of the device's and the loader's */
 
+    uint32_t cores; /* multiprocessors or compute units; 0 if it does not say */
+
     int queue_family;        /* one that computes, or -1 */
     uint32_t timestamp_bits; /* on that family; 0 if it has no timestamps */
     float timestamp_period;  /* nanoseconds a tick */

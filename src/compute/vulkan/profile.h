@@ -20,6 +20,8 @@ typedef struct steno_vulkan_profile {
     VkPhysicalDeviceMaintenance3Properties allocation;
     VkPhysicalDeviceSubgroupProperties subgroups;
     VkPhysicalDeviceSubgroupSizeControlProperties subgroup_sizes;
+    VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia_cores;
+    VkPhysicalDeviceShaderCorePropertiesAMD amd_cores;
 
     VkPhysicalDeviceFeatures core10;
     VkPhysicalDeviceVulkan11Features core11;

@@ -1,6 +1,7 @@
 #include "compute/vulkan/profile_json.h"
 
 #include "base/compiler.h"
+#include "base/json.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -101,6 +102,13 @@ static const steno_vulkan_field subgroups[] = {
     OF_PART(subgroups, supportedOperations, FLAGS, subgroup_operations),
     {0}};
 
+static const steno_vulkan_field cores[] = {
+    OF_PART(nvidia_cores, shaderSMCount, NUMBER, NULL),
+    OF_PART(amd_cores, shaderEngineCount, NUMBER, NULL),
+    OF_PART(amd_cores, shaderArraysPerEngineCount, NUMBER, NULL),
+    OF_PART(amd_cores, computeUnitsPerShaderArray, NUMBER, NULL),
+    {0}};
+
 static const steno_vulkan_field shape[] = {
     SHAPE(MSize, NUMBER, NULL),
     SHAPE(NSize, NUMBER, NULL),
@@ -136,6 +144,7 @@ const steno_vulkan_section steno_vulkan_profile_sections[] = {
     {.key = "features", .fields = features},
     {.key = "limits", .fields = limits},
     {.key = "subgroups", .fields = subgroups},
+    {.key = "cores", .fields = cores},
     LIST("cooperative_shapes", shape, shapes, shape_count),
     LIST("queue_families", queue_family, queue_families, queue_family_count),
     LIST("memory_heaps", heap, heaps, heap_count),
@@ -144,23 +153,6 @@ const steno_vulkan_section steno_vulkan_profile_sections[] = {
 /* clang-format on */
 
 /* ---- Writing --------------------------------------------------------------------------------------- */
-
-/* Each takes the value, and gives the container; or frees both and gives NULL if either is missing. */
-static json_t *with_item(json_t *list, json_t *value)
-{
-    if (json_array_append_new(list, value) == 0)
-        return list;
-    json_decref(list);
-    return NULL;
-}
-
-static json_t *with_member(json_t *object, const char *key, json_t *value)
-{
-    if (json_object_set_new(object, key, value) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
 
 json_t *steno_vulkan_version_json(uint32_t version)
 {
@@ -200,7 +192,7 @@ static json_t *flags_json(const steno_vulkan_value_name *names, uint32_t flags)
     json_t *list = json_array();
     for (uint32_t bit = 1; bit; bit <<= 1)
         if (flags & bit)
-            list = with_item(list, choice_json(names, bit));
+            list = steno_json_with_item(list, choice_json(names, bit));
     return list;
 }
 
@@ -237,7 +229,7 @@ static json_t *fields_json(const steno_vulkan_field *fields, const char *base)
 {
     json_t *object = json_object();
     for (; fields->key; fields++)
-        object = with_member(object, fields->key, field_json(fields, base + fields->offset));
+        object = steno_json_with_member(object, fields->key, field_json(fields, base + fields->offset));
     return object;
 }
 
@@ -249,8 +241,8 @@ static json_t *section_json(const steno_vulkan_section *section, const char *pro
     memcpy(&count, profile + section->count_offset, sizeof count);
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
-        list =
-            with_item(list, fields_json(section->fields, profile + section->offset + i * section->item_size));
+        list = steno_json_with_item(
+            list, fields_json(section->fields, profile + section->offset + i * section->item_size));
     return list;
 }
 
@@ -258,9 +250,9 @@ json_t *steno_vulkan_profile_json(const steno_vulkan_profile *profile)
 {
     json_t *object = json_object(), *extensions = json_array();
     for (const steno_vulkan_section *section = steno_vulkan_profile_sections; section->key; section++)
-        object = with_member(object, section->key, section_json(section, (const char *)profile));
+        object = steno_json_with_member(object, section->key, section_json(section, (const char *)profile));
     for (uint32_t i = 0; i < profile->extension_count; i++)
-        extensions = with_item(extensions,
-                               text_json(profile->extensions[i].extensionName, VK_MAX_EXTENSION_NAME_SIZE));
-    return with_member(object, "extensions", extensions);
+        extensions = steno_json_with_item(
+            extensions, text_json(profile->extensions[i].extensionName, VK_MAX_EXTENSION_NAME_SIZE));
+    return steno_json_with_member(object, "extensions", extensions);
 }
