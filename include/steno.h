@@ -82,16 +82,25 @@ typedef enum steno_log_level {
 /* May be called from any thread, and must not call back into steno. */
 typedef void steno_log_callback(void *user, steno_log_level level, const char *message);
 
-/* A fault inside a GPU driver ends the process, so steno would rather try a device, driver or build that it
- * does not know in another one. Start a process that passes `request` to `steno_probe`, wait for it, and
- * return false if it could not be started. What it found, or that it died, comes back through the
- * `cache_folder`, without which this is never called. */
-typedef bool steno_probe_callback(void *user, const char *request);
+/* A fault inside a GPU driver ends the process, so steno would rather try a device, driver, build or model
+ * that it does not know in another one. Start a process that passes `request` to `steno_probe`, wait for it,
+ * and kill it if it takes minutes. What it found, or that it died, comes back through the `cache_folder`,
+ * without which this is never called. It runs on the thread that opens a runtime or a model.
+ *
+ * Return STENO_OK once the process is gone, however it ended; STENO_ERROR_CANCELLED if you stopped it at the
+ * user's wish, which cancels the opening too; or any other error if it could not be started, and steno will
+ * try the driver in this process. */
+typedef steno_status steno_probe_callback(void *user, const char *request);
+
+/* Does what a `steno_probe_callback` was asked for, in a process with the same library, environment and
+ * working folder. It may never return. */
+STENO_API steno_status steno_probe(const char *request, steno_error *error);
 
 typedef struct steno_runtime_options {
     size_t size;
-    /* "auto" (default): the best GPU, else the CPU, with a warning if a GPU failed. "cpu": no Vulkan call
-     * is made. "vulkan" or "vulkan:N": failing to start it is an error. */
+    /* "auto" (default): the best GPU that works and beats the CPU, else the CPU, with a warning if there is a
+     * GPU. "cpu": no Vulkan call is made. "vulkan", "vulkan:N" or "vulkan:UUID": failing to start it is an
+     * error. */
     const char *device;
     int threads;           /* 0 (default): the cores this process may use */
     uint64_t memory_limit; /* bytes of working memory per model, beside its weights; 0: a modest batch */

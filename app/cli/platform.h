@@ -1,4 +1,4 @@
-/* What the program needs of the operating system beyond src/base: signals and the standard streams. */
+/* What the program needs of the operating system beyond src/base: signals, standard streams and children. */
 #ifndef STENO_CLI_PLATFORM_H
 #define STENO_CLI_PLATFORM_H
 
@@ -33,5 +33,16 @@ bool platform_write_stdout(const char *bytes, size_t size);
 char *platform_link_target(const char *path);
 /* For `steno_library_find`; NULL if the system has no SDL2. */
 void *platform_open_sdl(void);
+
+/* Runs this program again, with two arguments and no standard streams, and kills it after `seconds` or at an
+ * interrupt. STENO_OK if it ended well, crashed or ran out of time; STENO_ERROR_CANCELLED after an interrupt;
+ * STENO_ERROR_IO if it could not be started, or ended with a status of failure. */
+steno_status platform_run_self(const char *option, const char *value, double seconds);
+/* Such a process's crash leaves no core file and shows no dialog. */
+void platform_expect_crash(void);
+
+bool platform_can_write_in(const char *folder);
+/* A lasting folder among the system's temporary files that only this user can enter; for `free`, or NULL. */
+char *platform_private_folder(void);
 
 #endif

@@ -6,9 +6,15 @@
 #include "cli/platform.h"
 #include "cli/quantity.h"
 #include "cli/terminal.h"
+#include "hub/cache.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+#define PROBE_OPTION "--gpu-probe"
+/* A first start takes seconds, even with a slow compiler on a busy machine. */
+#define PROBE_SECONDS 120
 
 static bool is_interrupted(void *user)
 {
@@ -18,14 +24,44 @@ static bool is_interrupted(void *user)
 
 void setup_start(int count, char **arguments)
 {
-    (void)count, (void)arguments;
     platform_start();
+    if (count != 3 || strcmp(arguments[1], PROBE_OPTION) != 0)
+        return;
+    platform_expect_crash();
+    /* What it found is in the cache folder. Drivers are known to crash in what `exit` would run. */
+    steno_error error;
+    if (steno_probe(arguments[2], &error) != STENO_ERROR_ARGUMENT)
+        _Exit(EXIT_SUCCESS);
+    fprintf(stderr, "%s\n", error.message);
+    _Exit(EXIT_USAGE);
+}
+
+static steno_status probe_in_child(void *user, const char *request)
+{
+    (void)user;
+    return platform_run_self(PROBE_OPTION, request, PROBE_SECONDS);
+}
+
+/* Lasts as long as the program. A probe answers through it, so where the cache cannot be written, as in many
+ * containers, another folder stands in. */
+static const char *find_cache_folder(bool may_probe)
+{
+    static char *usual, *spare;
+    if (!usual)
+        usual = hub_gpu_cache();
+    if (!may_probe || (usual && steno_folder_create(usual, NULL) == STENO_OK && platform_can_write_in(usual)))
+        return usual;
+    if (!spare)
+        spare = platform_private_folder();
+    return spare ? spare : usual;
 }
 
 steno_runtime_options setup_runtime_options(const cli_settings *settings)
 {
     steno_runtime_options options = settings->runtime;
     options.log = terminal_log;
+    options.cache_folder = find_cache_folder(!options.device || strcmp(options.device, "cpu") != 0);
+    options.probe = probe_in_child;
     return options;
 }
 

@@ -10,6 +10,9 @@ steno_status steno_model_file_open(steno_model_file *file, const char *path, ste
     *file = (steno_model_file){0};
     if (!path)
         return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "the model's path is NULL");
+    file->path = steno_format("%s", path);
+    if (!file->path)
+        return STENO_FAIL_MEMORY(error);
     STENO_TRY(steno_checkpoint_open(&file->checkpoint, path, error));
     const steno_status status = steno_blueprint_read(&file->blueprint, &file->checkpoint, error);
     if (status != STENO_OK)
@@ -28,6 +31,7 @@ void steno_model_file_close(steno_model_file *file)
 {
     steno_blueprint_close(&file->blueprint);
     steno_checkpoint_close(&file->checkpoint);
+    free(file->path);
 }
 
 /* ---- Moving to the CPU ----------------------------------------------------------------------------- */
@@ -64,7 +68,8 @@ static steno_network *take_over(void *user, steno_error *failure)
 static void blame_gpu(void *user)
 {
     steno_model *model = user;
-    (void)model;
+    if (model->first.gpu)
+        steno_gpu_report_failure(model->first.gpu, model->first.tier, &model->standby.fallback);
 }
 
 steno_standby steno_model_standby(steno_model *model)
@@ -90,7 +95,8 @@ steno_status steno_model_load(steno_model *model, const steno_model_options *giv
         model->runtime = steno_runtime_hold(options.runtime);
     else
         STENO_TRY(steno_runtime_open(&model->runtime, NULL, error));
-    STENO_TRY(steno_placement_load(&model->first, &model->file.blueprint, model->runtime, &options, error));
+    STENO_TRY(steno_placement_load(&model->first, &model->file.blueprint, model->file.path, model->runtime,
+                                   &options, error));
     model->precision = options.precision;
     model->network = model->first.network;
     model->info = model->first.info;

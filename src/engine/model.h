@@ -7,6 +7,7 @@
 
 /* A checkpoint and its blueprint. All zeros is closed; it must not move while open. */
 typedef struct steno_model_file {
+    char *path; /* NULL if it was invented */
     steno_checkpoint checkpoint;
     steno_blueprint blueprint;
 } steno_model_file;

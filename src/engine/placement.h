@@ -9,16 +9,18 @@
 typedef struct steno_placement {
     const steno_blueprint *blueprint;
     steno_backend *backend;
+    steno_gpu *gpu; /* that the back end is or was on; NULL for the CPU */
+    steno_vulkan_tier tier;
     steno_network *network;
     steno_model_info info;
     steno_backend label;  /* the back end's names, which outlive it */
     steno_error fallback; /* why it is not on the GPU; its status is STENO_OK if there is nothing to say */
 } steno_placement;
 
-/* On the runtime's GPU, with a smaller batch if it must; else, if the runtime allows that, on the CPU. */
+/* On the runtime's GPU; else, if the runtime allows that, on the CPU. `path` may be NULL. */
 steno_status steno_placement_load(steno_placement *placement, const steno_blueprint *blueprint,
-                                  steno_runtime *runtime, const steno_model_options *options,
-                                  steno_error *error);
+                                  const char *path, steno_runtime *runtime,
+                                  const steno_model_options *options, steno_error *error);
 /* `reason` is what became of the GPU. */
 steno_status steno_placement_load_on_cpu(steno_placement *placement, const steno_blueprint *blueprint,
                                          steno_runtime *runtime, const steno_model_options *options,

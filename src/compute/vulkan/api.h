@@ -68,12 +68,18 @@ typedef VkResult(VKAPI_PTR *PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKH
     X(vkDestroyPipelineLayout)                                                                               \
     X(vkCreateShaderModule)                                                                                  \
     X(vkDestroyShaderModule)                                                                                 \
+    X(vkCreatePipelineCache)                                                                                 \
+    X(vkDestroyPipelineCache)                                                                                \
+    X(vkGetPipelineCacheData)                                                                                \
     X(vkCreateComputePipelines)                                                                              \
     X(vkDestroyPipeline)                                                                                     \
     X(vkCreateDescriptorPool)                                                                                \
     X(vkDestroyDescriptorPool)                                                                               \
     X(vkAllocateDescriptorSets)                                                                              \
     X(vkUpdateDescriptorSets)                                                                                \
+    X(vkCreateQueryPool)                                                                                     \
+    X(vkDestroyQueryPool)                                                                                    \
+    X(vkGetQueryPoolResults)                                                                                 \
     X(vkCreateCommandPool)                                                                                   \
     X(vkDestroyCommandPool)                                                                                  \
     X(vkAllocateCommandBuffers)                                                                              \
@@ -84,6 +90,8 @@ typedef VkResult(VKAPI_PTR *PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKH
     X(vkCmdPushConstants)                                                                                    \
     X(vkCmdDispatch)                                                                                         \
     X(vkCmdPipelineBarrier)                                                                                  \
+    X(vkCmdResetQueryPool)                                                                                   \
+    X(vkCmdWriteTimestamp)                                                                                   \
     X(vkCmdCopyBuffer)                                                                                       \
     X(vkCmdFillBuffer)
 

@@ -1,16 +1,14 @@
-/* Finding, choosing, opening and closing devices. */
+/* Opening and closing a device. */
 #include "compute/vulkan/device.h"
 
-#include <stdio.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DEVICES = 32 };
-
-typedef struct device_list {
-    VkPhysicalDevice handles[MAX_DEVICES];
-    uint32_t count;
-} device_list;
+const char *steno_vulkan_tier_name(steno_vulkan_tier tier)
+{
+    return tier == STENO_VULKAN_COOPERATIVE ? "cooperative" : "plain";
+}
 
 steno_status steno_vulkan_check(const steno_vulkan_device *device, VkResult result, const char *call,
                                 void *created, steno_error *error)
@@ -24,83 +22,11 @@ steno_status steno_vulkan_check(const steno_vulkan_device *device, VkResult resu
                       device->capabilities.driver);
 }
 
-/* ---- The instance ---------------------------------------------------------------------------------- */
-
-static steno_status fail_before_device(VkResult result, const char *call, steno_error *error)
+uint64_t steno_vulkan_device_room(const steno_vulkan_device *device)
 {
-    /* The second is what the loader says of drivers that are installed and find no hardware. */
-    if (result == VK_ERROR_INCOMPATIBLE_DRIVER || result == VK_ERROR_INITIALIZATION_FAILED)
-        return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "no Vulkan driver found a device (%s gave %s)",
-                          call, steno_vulkan_result_name(result));
-    return STENO_FAIL(error, STENO_ERROR_DEVICE, "%s gave %s (%d)", call, steno_vulkan_result_name(result),
-                      (int)result);
+    const uint64_t allocated = device->allocated;
+    return device->plan.memory_budget - STENO_MIN(allocated, device->plan.memory_budget);
 }
-
-static steno_status create_instance(steno_vulkan_device *device, PFN_vkGetInstanceProcAddr entry,
-                                    steno_error *error)
-{
-    if (!entry)
-        return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "no Vulkan loader is installed");
-    const PFN_vkEnumerateInstanceVersion get_version =
-        (PFN_vkEnumerateInstanceVersion)entry(VK_NULL_HANDLE, "vkEnumerateInstanceVersion");
-    const PFN_vkCreateInstance create = (PFN_vkCreateInstance)entry(VK_NULL_HANDLE, "vkCreateInstance");
-    if (!create || !get_version || get_version(&device->loader_version) != VK_SUCCESS)
-        return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "the Vulkan loader is older than version 1.1");
-
-    const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
-                                           .pEngineName = "steno",
-                                           .apiVersion = VK_API_VERSION_1_3};
-    const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                       .pApplicationInfo = &application};
-    VkInstance instance;
-    const VkResult result = create(&info, NULL, &instance);
-    if (result != VK_SUCCESS)
-        return fail_before_device(result, "vkCreateInstance", error);
-    device->instance = instance;
-    const char *missing = steno_vulkan_load_instance_calls(&device->api, entry, instance);
-    return missing ? STENO_FAIL(error, STENO_ERROR_DEVICE, "the Vulkan loader lacks %s", missing) : STENO_OK;
-}
-
-/* Leaves in `*created` whatever has to be closed, also when it fails. */
-static steno_status find_devices(steno_vulkan_device **created, PFN_vkGetInstanceProcAddr entry,
-                                 device_list *list, steno_error *error)
-{
-    steno_vulkan_device *device = *created = calloc(1, sizeof *device);
-    if (!device)
-        return STENO_FAIL_MEMORY(error);
-    steno_mutex_init(&device->queue_lock);
-    steno_mutex_init(&device->pipeline_lock);
-    STENO_TRY(create_instance(device, entry, error));
-    list->count = MAX_DEVICES;
-    const VkResult result =
-        device->api.vkEnumeratePhysicalDevices(device->instance, &list->count, list->handles);
-    return result < 0 ? fail_before_device(result, "vkEnumeratePhysicalDevices", error) : STENO_OK;
-}
-
-/* Makes the device stand for one entry of the list. */
-static void consider(steno_vulkan_device *device, const device_list *list, int index, steno_vulkan_tier tier)
-{
-    device->index = index;
-    steno_vulkan_query(&device->capabilities, &device->api, list->handles[index], device->loader_version);
-    device->plan = steno_vulkan_plan_device(&device->capabilities, tier);
-}
-
-void steno_vulkan_list(steno_device_callback *found, void *user)
-{
-    steno_vulkan_device *device;
-    device_list list = {0};
-    if (find_devices(&device, steno_vulkan_system_entry(), &list, NULL) == STENO_OK) {
-        for (int i = 0; i < (int)list.count; i++) {
-            char id[24];
-            snprintf(id, sizeof id, "vulkan:%d", i);
-            consider(device, &list, i, STENO_VULKAN_PLAIN);
-            found(user, &(steno_device_info){.id = id, .name = device->capabilities.name});
-        }
-    }
-    steno_vulkan_device_close(device);
-}
-
-/* ---- The device ------------------------------------------------------------------------------------ */
 
 static steno_status create_device(steno_vulkan_device *device, VkPhysicalDevice physical, steno_error *error)
 {
@@ -142,94 +68,57 @@ static steno_status create_device(steno_vulkan_device *device, VkPhysicalDevice 
     return STENO_OK;
 }
 
-/* A device that refuses the cooperative tier's features gets a second try, with none at all. */
-static steno_status open_listed(steno_vulkan_device *device, const device_list *list, int index,
-                                steno_vulkan_tier tier, steno_error *error)
+static steno_status start(steno_vulkan_device *device, const steno_vulkan_request *request,
+                          steno_error *error)
 {
-    if (index < 0 || index >= (int)list->count)
-        return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "there is no device vulkan:%d; Vulkan lists %u",
-                          index, (unsigned)list->count);
-    consider(device, list, index, tier);
+    /* Asked again, since other programs have taken and given back memory since it was listed. */
+    VkPhysicalDevice physical = request->instance->devices[request->index].handle;
+    steno_vulkan_query(&device->capabilities, &device->api, physical, request->instance->asked_version);
+    device->plan = steno_vulkan_plan_device(&device->capabilities, request->highest_tier);
     if (device->plan.obstacle)
         return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "%s cannot be used: %s", device->capabilities.name,
                           device->plan.obstacle);
-    if (device->plan.tier != STENO_VULKAN_PLAIN) {
-        steno_error refusal;
-        if (create_device(device, list->handles[index], &refusal) == STENO_OK)
-            return STENO_OK;
-        steno_log(&device->logger, STENO_LOG_WARNING, "%s; trying without cooperative matrices",
-                  refusal.message);
-        device->plan = steno_vulkan_plan_device(&device->capabilities, STENO_VULKAN_PLAIN);
-    }
-    return create_device(device, list->handles[index], error);
+    /* Other kernels are slower than the one that was timed. A power of two makes two measurements of one
+     * device cut the work alike, and so need the same kernels. */
+    if (request->measured_speed > 0)
+        device->plan.assumed_speed = exp2(floor(log2(request->measured_speed / 2)));
+    STENO_TRY(create_device(device, physical, error));
+    return steno_vulkan_pipelines_open(device, error);
 }
 
-/* Takes the index of the highest rank out of `ranks`; -1 when none is left. */
-static int take_best(int *ranks, int count)
-{
-    int best = -1;
-    for (int i = 0; i < count; i++)
-        if (ranks[i] > (best < 0 ? 0 : ranks[best]))
-            best = i;
-    if (best >= 0)
-        ranks[best] = 0;
-    return best;
-}
-
-static steno_status open_best(steno_vulkan_device *device, const device_list *list,
-                              const steno_vulkan_request *request, steno_error *error)
-{
-    int ranks[MAX_DEVICES] = {0};
-    for (int i = 0; i < (int)list->count; i++) {
-        consider(device, list, i, request->highest_tier);
-        ranks[i] = device->plan.software && !request->allow_software ? 0 : device->plan.rank;
-    }
-    steno_error failure = {STENO_ERROR_UNSUPPORTED, "Vulkan lists no usable GPU"};
-    for (int index; (index = take_best(ranks, (int)list->count)) >= 0;) {
-        if (failure.status == STENO_ERROR_DEVICE)
-            steno_log(&device->logger, STENO_LOG_WARNING, "%s; trying the next device", failure.message);
-        if (open_listed(device, list, index, request->highest_tier, &failure) == STENO_OK)
-            return STENO_OK;
-    }
-    return STENO_FAIL(error, failure.status, "%s", failure.message);
-}
-
-steno_status steno_vulkan_device_open_through(steno_vulkan_device **device, PFN_vkGetInstanceProcAddr entry,
-                                              const steno_vulkan_request *request, steno_error *error)
-{
-    device_list list = {0};
-    steno_status status = find_devices(device, entry, &list, error);
-    if (status == STENO_OK) {
-        (*device)->logger = request->logger;
-        status = request->index == STENO_VULKAN_BEST_DEVICE
-                     ? open_best(*device, &list, request, error)
-                     : open_listed(*device, &list, request->index, request->highest_tier, error);
-    }
-    if (status == STENO_OK)
-        status = steno_vulkan_pipelines_open(*device, error);
-    if (status != STENO_OK) {
-        steno_vulkan_device_close(*device);
-        *device = NULL;
-    }
-    return status;
-}
-
-steno_status steno_vulkan_device_open(steno_vulkan_device **device, const steno_vulkan_request *request,
+steno_status steno_vulkan_device_open(steno_vulkan_device **opened, const steno_vulkan_request *request,
                                       steno_error *error)
 {
-    return steno_vulkan_device_open_through(device, steno_vulkan_system_entry(), request, error);
+    *opened = NULL;
+    steno_vulkan_device *device = malloc(sizeof *device);
+    if (!device)
+        return STENO_FAIL_MEMORY(error);
+    *device = (steno_vulkan_device){.api = request->instance->api,
+                                    .instance = request->instance,
+                                    .index = request->index,
+                                    .logger = request->logger,
+                                    .watcher = request->watcher,
+                                    .watcher_user = request->watcher_user};
+    steno_mutex_init(&device->queue_lock);
+    steno_mutex_init(&device->pipeline_lock);
+    const steno_status status = start(device, request, error);
+    if (status == STENO_OK)
+        *opened = device;
+    else
+        steno_vulkan_device_close(device);
+    return status;
 }
 
 void steno_vulkan_device_close(steno_vulkan_device *device)
 {
     if (!device)
         return;
-    if (device->handle && !device->hung) {
+    if (device->hung) {
+        atomic_store(&device->instance->hung, true);
+    } else if (device->handle) {
         steno_vulkan_pipelines_close(device);
         device->api.vkDestroyDevice(device->handle, NULL);
     }
-    if (device->api.vkDestroyInstance && !device->hung)
-        device->api.vkDestroyInstance(device->instance, NULL);
     free(device->pipelines.compiled.items);
     steno_mutex_destroy(&device->pipeline_lock);
     steno_mutex_destroy(&device->queue_lock);

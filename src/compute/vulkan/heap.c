@@ -19,7 +19,11 @@ static steno_status allocate(steno_vulkan_device *device, const steno_vulkan_mem
         if (needs.memoryTypeBits >> info.memoryTypeIndex & 1)
             result = device->api.vkAllocateMemory(device->handle, &info, NULL, &block->memory);
     }
-    return steno_vulkan_check(device, result, "vkAllocateMemory", &block->memory, error);
+    steno_error failure;
+    if (steno_vulkan_check(device, result, "vkAllocateMemory", &block->memory, &failure) == STENO_OK)
+        return STENO_OK;
+    const bool is_short = result == VK_ERROR_OUT_OF_DEVICE_MEMORY || result == VK_ERROR_OUT_OF_HOST_MEMORY;
+    return STENO_FAIL(error, is_short ? STENO_ERROR_MEMORY : STENO_ERROR_DEVICE, "%s", failure.message);
 }
 
 /* The block is the heap's from the start, so whatever is made of it gets freed; it is full until it works. */
@@ -47,7 +51,22 @@ static steno_status add_block(steno_vulkan_device *device, steno_vulkan_heap *he
     block->whole.host = host;
     block->used = 0;
     heap->allocated += size;
+    if (!heap->mapped)
+        device->allocated += size;
     return STENO_OK;
+}
+
+/* Drivers grant more than their budget, and then page, lose the device or take the system down. */
+static steno_status grow(steno_vulkan_device *device, steno_vulkan_heap *heap, VkDeviceSize least,
+                         steno_error *error)
+{
+    const uint64_t room = heap->mapped ? UINT64_MAX : steno_vulkan_device_room(device);
+    if (least > room)
+        return STENO_FAIL(error, STENO_ERROR_MEMORY,
+                          "%s has too little memory: its budget of %llu MB is spent",
+                          device->capabilities.name, (unsigned long long)(device->plan.memory_budget >> 20));
+    const VkDeviceSize usual = STENO_CLAMP(heap->allocated / 4, SMALLEST_BLOCK, LARGEST_BLOCK);
+    return add_block(device, heap, STENO_CLAMP(usual, least, room), error);
 }
 
 steno_status steno_vulkan_heap_take(steno_vulkan_device *device, steno_vulkan_heap *heap, uint64_t size,
@@ -56,16 +75,14 @@ steno_status steno_vulkan_heap_take(steno_vulkan_device *device, steno_vulkan_he
     const steno_vulkan_plan *plan = &device->plan;
     if (size > plan->max_buffer_bytes)
         return STENO_FAIL(
-            error, STENO_ERROR_DEVICE, "a buffer of %llu bytes is past the %llu that %s can bind",
+            error, STENO_ERROR_MEMORY, "a buffer of %llu bytes is past the %llu that %s can bind",
             (unsigned long long)size, (unsigned long long)plan->max_buffer_bytes, device->capabilities.name);
     size = STENO_ROUND_UP(STENO_MAX(size, 1), plan->alignment);
     size_t at = 0;
     while (at < heap->blocks.count && heap->blocks.items[at].used + size > heap->blocks.items[at].whole.size)
         at++;
-    if (at == heap->blocks.count) {
-        const VkDeviceSize usual = STENO_CLAMP(heap->allocated / 4, SMALLEST_BLOCK, LARGEST_BLOCK);
-        STENO_TRY(add_block(device, heap, STENO_MAX(size, usual), error));
-    }
+    if (at == heap->blocks.count)
+        STENO_TRY(grow(device, heap, size, error));
     steno_vulkan_heap_block *block = &heap->blocks.items[at];
     *region = (steno_vulkan_region){block->whole.buffer, block->used, size,
                                     heap->mapped ? block->whole.host + block->used : NULL};
@@ -79,5 +96,7 @@ void steno_vulkan_heap_free(steno_vulkan_device *device, steno_vulkan_heap *heap
         device->api.vkDestroyBuffer(device->handle, heap->blocks.items[i].whole.buffer, NULL);
         device->api.vkFreeMemory(device->handle, heap->blocks.items[i].memory, NULL);
     }
+    if (idle && !heap->mapped)
+        device->allocated -= heap->allocated;
     free(heap->blocks.items);
 }

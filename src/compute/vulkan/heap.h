@@ -25,6 +25,8 @@ typedef struct steno_vulkan_heap {
     VkDeviceSize allocated;
 } steno_vulkan_heap;
 
+/* STENO_ERROR_MEMORY if it is past a binding, the budget or what the driver will give: a smaller batch may
+ * then fit. */
 steno_status steno_vulkan_heap_take(steno_vulkan_device *device, steno_vulkan_heap *heap, uint64_t size,
                                     steno_vulkan_region *region, steno_error *error);
 /* Unless the device is `idle`, the blocks themselves are left to it. */

@@ -2,7 +2,9 @@
 
 #include "compute/vulkan/device.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #define DECLARE(id, name)                                                                                    \
     extern const uint32_t steno_spirv_##name[];                                                              \
@@ -20,6 +22,14 @@ static const struct {
 _Static_assert(sizeof(steno_vulkan_parameters) <= 128, "Vulkan guarantees no more push constants");
 _Static_assert(BIND_COUNTS == STENO_VULKAN_STORAGE_BINDINGS,
                "the uniform buffer follows the storage buffers");
+
+uint32_t steno_vulkan_shaders_checksum(void)
+{
+    uLong checksum = 0;
+    for (size_t i = 0; i < STENO_COUNT(shaders); i++)
+        checksum = crc32_z(checksum, (const Bytef *)shaders[i].code, *shaders[i].size);
+    return (uint32_t)checksum;
+}
 
 steno_status steno_vulkan_pipelines_open(steno_vulkan_device *device, steno_error *error)
 {
@@ -53,6 +63,37 @@ void steno_vulkan_pipelines_close(steno_vulkan_device *device)
     device->api.vkDestroyDescriptorSetLayout(device->handle, pipelines->set_layout, NULL);
 }
 
+/* ---- The driver's cache ---------------------------------------------------------------------------- */
+
+void steno_vulkan_cache_begin(steno_vulkan_device *device, const void *bytes, size_t size)
+{
+    const VkPipelineCacheCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+                                            .initialDataSize = size,
+                                            .pInitialData = bytes};
+    steno_mutex_lock(&device->pipeline_lock);
+    (void)STENO_VULKAN_CREATE(device, NULL, vkCreatePipelineCache, &info, &device->cache);
+    steno_mutex_unlock(&device->pipeline_lock);
+}
+
+void *steno_vulkan_cache_end(steno_vulkan_device *device, size_t *size)
+{
+    const steno_vulkan_api *api = &device->api;
+    void *bytes = NULL;
+    steno_mutex_lock(&device->pipeline_lock);
+    if (device->cache && api->vkGetPipelineCacheData(device->handle, device->cache, size, NULL) == VK_SUCCESS)
+        bytes = calloc(*size + 1, 1);
+    if (bytes && api->vkGetPipelineCacheData(device->handle, device->cache, size, bytes) != VK_SUCCESS) {
+        free(bytes);
+        bytes = NULL;
+    }
+    api->vkDestroyPipelineCache(device->handle, device->cache, NULL);
+    device->cache = VK_NULL_HANDLE;
+    steno_mutex_unlock(&device->pipeline_lock);
+    return bytes;
+}
+
+/* ---- Compiling ------------------------------------------------------------------------------------- */
+
 typedef struct compilation {
     steno_vulkan_device *device;
     VkShaderModule module;
@@ -81,7 +122,7 @@ static void run_compiler(void *context)
                   .pName = "main",
                   .pSpecializationInfo = &constants},
         .layout = job->device->pipelines.layout};
-    job->result = job->device->api.vkCreateComputePipelines(job->device->handle, VK_NULL_HANDLE, 1, &info,
+    job->result = job->device->api.vkCreateComputePipelines(job->device->handle, job->device->cache, 1, &info,
                                                             NULL, &job->pipeline.handle);
 }
 
@@ -109,6 +150,17 @@ static steno_status compile(steno_vulkan_device *device, const steno_vulkan_kern
     return STENO_OK;
 }
 
+static steno_status compile_watched(steno_vulkan_device *device, const steno_vulkan_kernel *kernel,
+                                    steno_error *error)
+{
+    if (!device->watcher)
+        return compile(device, kernel, error);
+    device->watcher(device->watcher_user, shaders[kernel->shader].name);
+    const steno_status status = compile(device, kernel, error);
+    device->watcher(device->watcher_user, NULL);
+    return status;
+}
+
 steno_status steno_vulkan_pipeline_get(steno_vulkan_device *device, const steno_vulkan_kernel *kernel,
                                        VkPipeline *pipeline, steno_error *error)
 {
@@ -118,7 +170,8 @@ steno_status steno_vulkan_pipeline_get(steno_vulkan_device *device, const steno_
     while (at < pipelines->compiled.count &&
            memcmp(&pipelines->compiled.items[at].kernel, kernel, sizeof *kernel) != 0)
         at++;
-    const steno_status status = at < pipelines->compiled.count ? STENO_OK : compile(device, kernel, error);
+    const steno_status status =
+        at < pipelines->compiled.count ? STENO_OK : compile_watched(device, kernel, error);
     if (status == STENO_OK)
         *pipeline = pipelines->compiled.items[at].handle;
     else

@@ -15,6 +15,14 @@ static steno_status report_loss(const steno_vulkan_device *device, steno_error *
     return device->loss.status;
 }
 
+steno_status steno_vulkan_device_status(steno_vulkan_device *device, steno_error *error)
+{
+    steno_mutex_lock(&device->queue_lock);
+    const steno_status status = report_loss(device, error);
+    steno_mutex_unlock(&device->queue_lock);
+    return status;
+}
+
 steno_status steno_vulkan_submit(steno_vulkan_device *device, const VkCommandBuffer *commands, uint32_t count,
                                  steno_vulkan_fence *fence, steno_error *error)
 {
@@ -60,7 +68,9 @@ steno_status steno_vulkan_wait(steno_vulkan_device *device, steno_vulkan_fence *
 
 bool steno_vulkan_fence_retire(steno_vulkan_device *device, steno_vulkan_fence *fence)
 {
-    const VkResult result = fence->pending ? sleep_on(device, fence, device->plan.timeout / 10) : VK_SUCCESS;
+    VkResult result = fence->pending ? sleep_on(device, fence, device->plan.timeout / 10) : VK_SUCCESS;
+    if (result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY)
+        result = sleep_on(device, fence, device->plan.timeout / 10); /* that says nothing of the work */
     /* A lost device runs nothing any more. */
     if (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST) {
         device->api.vkDestroyFence(device->handle, fence->handle, NULL);
@@ -68,8 +78,19 @@ bool steno_vulkan_fence_retire(steno_vulkan_device *device, steno_vulkan_fence *
     }
     steno_mutex_lock(&device->queue_lock);
     device->hung = true;
+    if (device->loss.status == STENO_OK)
+        (void)steno_vulkan_check(device, result, "vkWaitForFences", NULL, &device->loss);
     steno_mutex_unlock(&device->queue_lock);
     return false;
+}
+
+steno_status steno_vulkan_command_pool_create(steno_vulkan_device *device, VkCommandPool *pool,
+                                              steno_error *error)
+{
+    const VkCommandPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                          .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                                          .queueFamilyIndex = (uint32_t)device->capabilities.queue_family};
+    return STENO_VULKAN_CREATE(device, error, vkCreateCommandPool, &info, pool);
 }
 
 steno_status steno_vulkan_commands_create(steno_vulkan_device *device, VkCommandPool pool,

@@ -22,6 +22,9 @@ steno_status steno_vulkan_wait(steno_vulkan_device *device, steno_vulkan_fence *
  * be leaked, since freeing it could take the process or the desktop down. */
 bool steno_vulkan_fence_retire(steno_vulkan_device *device, steno_vulkan_fence *fence);
 
+/* Its command buffers may be recorded again. */
+steno_status steno_vulkan_command_pool_create(steno_vulkan_device *device, VkCommandPool *pool,
+                                              steno_error *error);
 steno_status steno_vulkan_commands_create(steno_vulkan_device *device, VkCommandPool pool,
                                           VkCommandBuffer *commands, steno_error *error);
 steno_status steno_vulkan_commands_begin(steno_vulkan_device *device, VkCommandBuffer commands,

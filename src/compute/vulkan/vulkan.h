@@ -1,4 +1,4 @@
-/* The Vulkan back end. The loader is opened at run time, and only by the calls below. */
+/* The Vulkan back end. instance.h finds its devices. */
 #ifndef STENO_COMPUTE_VULKAN_VULKAN_H
 #define STENO_COMPUTE_VULKAN_VULKAN_H
 
@@ -11,22 +11,26 @@ typedef enum steno_vulkan_tier {
     STENO_VULKAN_COOPERATIVE, /* KHR cooperative matrices */
 } steno_vulkan_tier;
 
-enum { STENO_VULKAN_BEST_DEVICE = -1 };
+/* "plain" or "cooperative". */
+const char *steno_vulkan_tier_name(steno_vulkan_tier tier);
+
+/* Is told a kernel's name before the driver's compiler gets it, and NULL afterwards. */
+typedef void steno_vulkan_watcher(void *user, const char *kernel);
 
 typedef struct steno_vulkan_request {
-    int index;           /* in the order of `steno_vulkan_list`, or STENO_VULKAN_BEST_DEVICE */
-    bool allow_software; /* whether the best device may be one that runs on the CPU */
+    struct steno_vulkan_instance *instance;
+    int index; /* in the instance's list */
     steno_vulkan_tier highest_tier;
+    double measured_speed; /* operations a second in a large product; 0 if that is not known */
     steno_logger logger;
+    steno_vulkan_watcher *watcher; /* may be NULL */
+    void *watcher_user;
 } steno_vulkan_request;
 
 /* One opened GPU. Back ends on several threads may share it; it must outlive them. */
 typedef struct steno_vulkan_device steno_vulkan_device;
 
-void steno_vulkan_list(steno_device_callback *found, void *user);
-
-/* STENO_ERROR_UNSUPPORTED if there is no loader, driver or fitting device, which is normal;
- * STENO_ERROR_DEVICE if there is one and it failed. */
+/* STENO_ERROR_UNSUPPORTED if the device cannot serve at all; STENO_ERROR_DEVICE if it failed. */
 steno_status steno_vulkan_device_open(steno_vulkan_device **device, const steno_vulkan_request *request,
                                       steno_error *error);
 void steno_vulkan_device_close(steno_vulkan_device *device);

@@ -25,6 +25,7 @@ typedef struct steno_gpu_examination {
     bool remembers;     /* the cache folder can be written */
 
     struct steno_gpu *gpu; /* owns what the findings point to */
+    steno_pool *pool;
 } steno_gpu_examination;
 
 /* Tests every tier of every device afresh, through `options->probe` if there is one, so a tier that was

@@ -3,6 +3,7 @@
 #define STENO_ENGINE_GPU_VERDICT_H
 
 #include "compute/vulkan/vulkan.h"
+#include "engine/gpu/shelf.h"
 
 enum { STENO_GPU_TIERS = STENO_VULKAN_COOPERATIVE + 1, STENO_GPU_MAX_CHECKS = 16 };
 
@@ -23,10 +24,10 @@ typedef struct steno_gpu_check {
 /* Plain data, stored as it is. All zeros is untested. Dates are seconds since 1970. */
 typedef struct steno_gpu_verdict {
     steno_gpu_state state;
-    char reason[600]; /* why it has not passed */
+    char reason[600];  /* why it has not passed */
+    uint32_t revision; /* changes with each test and fault, which is how a probe is seen to have answered */
 
     /* Of the last self-test. */
-    uint32_t tests; /* how many there have been */
     int64_t tested_at;
     double seconds;
     uint32_t lanes; /* counted in a subgroup; 0 in the plain tier */
@@ -41,11 +42,31 @@ typedef struct steno_gpu_verdict {
 
     /* Of the faults so far, which a later pass does not wipe out. */
     int strikes;
-    int64_t barred_until;
+    int64_t faulted_at, barred_until;
     char last_fault[600];
 } steno_gpu_verdict;
 
 /* "untested", "passed", "wrong", "refused" or "faulted". */
 const char *steno_gpu_state_name(steno_gpu_state state);
+
+/* Leaves `verdict` as it is unless the folder has one. */
+void steno_gpu_verdict_read(steno_gpu_verdict *verdict, const char *folder, const steno_gpu_subject *subject,
+                            steno_vulkan_tier tier);
+void steno_gpu_verdict_write(const steno_gpu_verdict *verdict, const char *folder,
+                             const steno_gpu_subject *subject, steno_vulkan_tier tier);
+
+/* Forgets the last self-test, for a new one. */
+void steno_gpu_verdict_restart(steno_gpu_verdict *verdict, int64_t now);
+void steno_gpu_verdict_fail(steno_gpu_verdict *verdict, steno_gpu_state state, const char *reason);
+
+/* Bars the tier for an hour; if it faults again within a week of coming back, for a day; then for 30 days. A
+ * marker cannot tell a crash from a kill, nor a lost device a bad driver from a laptop's sleep, so one fault
+ * costs little and only a habit costs much. */
+void steno_gpu_verdict_strike(steno_gpu_verdict *verdict, const char *reason, int64_t now);
+bool steno_gpu_verdict_is_barred(const steno_gpu_verdict *verdict, int64_t now);
+
+/* Reads, strikes and writes, and drops the compiled kernels, which may be the cause. */
+void steno_gpu_blame(steno_gpu_verdict *verdict, const char *folder, const steno_gpu_subject *subject,
+                     steno_vulkan_tier tier, const char *reason);
 
 #endif

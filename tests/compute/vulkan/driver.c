@@ -40,6 +40,9 @@ typedef const VkAllocationCallbacks *allocator;
     CREATION(X, ShaderModule) \
     CREATION(X, DescriptorPool) \
     CREATION(X, CommandPool) \
+    CREATION(X, QueryPool) \
+    CREATION(X, PipelineCache) \
+    X(vkGetPipelineCacheData, (VkDevice a, VkPipelineCache b, size_t *c, void *d), (a, b, c, d)) \
     X(vkEnumeratePhysicalDevices, (VkInstance a, uint32_t *b, VkPhysicalDevice *c), (a, b, c)) \
     X(vkCreateDevice, (VkPhysicalDevice a, const VkDeviceCreateInfo *b, allocator c, VkDevice *d), (a, b, c, d)) \
     X(vkAllocateMemory, (VkDevice a, const VkMemoryAllocateInfo *b, allocator c, VkDeviceMemory *d), (a, b, c, d)) \
@@ -162,18 +165,44 @@ static void keep_drivers_loaded(void)
         (void)((PFN_vkCreateInstance)real_entry(NULL, "vkCreateInstance"))(&info, NULL, &anchor);
 }
 
-steno_status driver_try_open(steno_vulkan_device **device, steno_vulkan_tier highest_tier, steno_error *error)
+steno_function *driver_entry(void)
 {
-    const char *index = getenv("STENO_TEST_VULKAN_DEVICE");
-    const steno_vulkan_request request = {.index =
-                                              index ? (int)strtol(index, NULL, 10) : STENO_VULKAN_BEST_DEVICE,
-                                          .allow_software = true,
-                                          .highest_tier = highest_tier};
     /* Lavapipe spends far longer optimising a kernel than these tests run it. */
     setenv("GALLIVM_PERF", "nopt", 0);
     real_entry = steno_vulkan_system_entry();
     keep_drivers_loaded();
-    return steno_vulkan_device_open_through(device, real_entry ? entry : NULL, &request, error);
+    return real_entry ? (steno_function *)entry : NULL;
+}
+
+static int choose_device(const steno_vulkan_instance *instance)
+{
+    const char *named = getenv("STENO_TEST_VULKAN_DEVICE");
+    if (named)
+        return (int)strtol(named, NULL, 10);
+    int best = -1, best_rank = 0;
+    for (int i = 0; i < instance->count; i++) {
+        const int rank =
+            steno_vulkan_plan_device(&instance->devices[i].capabilities, STENO_VULKAN_COOPERATIVE).rank;
+        if (rank > best_rank) {
+            best = i;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+steno_status driver_try_open(steno_vulkan_device **device, steno_vulkan_tier highest_tier, steno_error *error)
+{
+    static steno_vulkan_instance *instance; /* of the last device, which has been closed */
+    steno_vulkan_instance_close(instance);
+    *device = NULL;
+    STENO_TRY(steno_vulkan_instance_open(&instance, (PFN_vkGetInstanceProcAddr)driver_entry(),
+                                         STENO_VULKAN_COOPERATIVE, error));
+    const steno_vulkan_request request = {
+        .instance = instance, .index = choose_device(instance), .highest_tier = highest_tier};
+    if (request.index < 0 || request.index >= instance->count)
+        return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "there is no such device");
+    return steno_vulkan_device_open(device, &request, error);
 }
 
 steno_vulkan_device *driver_open(steno_vulkan_tier tier)

@@ -6,6 +6,7 @@
 #ifndef STENO_TESTS_COMPUTE_VULKAN_DRIVER_H
 #define STENO_TESTS_COMPUTE_VULKAN_DRIVER_H
 
+#include "base/library.h"
 #include "compute/vulkan/device.h"
 #include "support/support.h"
 
@@ -26,6 +27,10 @@ typedef struct driver_state {
 
 extern driver_state driver;
 
+/* For `steno_runtime_open_through`; NULL if the system has no loader. */
+steno_function *driver_entry(void);
+
+/* One device is open at a time. */
 steno_status driver_try_open(steno_vulkan_device **device, steno_vulkan_tier highest_tier,
                              steno_error *error);
 /* Skips the test unless it gets exactly that tier. */

@@ -120,7 +120,7 @@ static void a_matrix_is_cut_to_fit_bindings(void **state)
     const steno_buffer *buffer;
     assert_fails(work.backend->table->create_buffer(work.backend, STENO_F32, 2000, STENO_BUFFER_DEVICE,
                                                     &buffer, &error),
-                 STENO_ERROR_DEVICE, "8000 bytes is past the 4608");
+                 STENO_ERROR_MEMORY, "8000 bytes is past the 4608");
     close_job(&work, device);
 }
 
@@ -147,21 +147,6 @@ static void f32_takes_the_plain_tier(void **state)
     assert_ok(steno_vulkan_backend_open(&work.backend, device, NULL, STENO_PRECISION_F32, &error));
     assert_int_equal(steno_vulkan_backend_tier(work.backend), STENO_VULKAN_PLAIN);
     assert_int_equal(work.backend->cache_type, STENO_F32);
-    close_job(&work, device);
-}
-
-static void refused_features_give_the_plain_tier(void **state)
-{
-    (void)state;
-    steno_vulkan_device_close(driver_open(STENO_VULKAN_COOPERATIVE));
-    driver = (driver_state){.failing_call = 3, .failure = VK_ERROR_EXTENSION_NOT_PRESENT};
-    steno_vulkan_device *device;
-    assert_ok(driver_try_open(&device, STENO_VULKAN_COOPERATIVE, &error));
-    assert_string_equal(driver.failed, "vkCreateDevice");
-    assert_int_equal(device->plan.tier, STENO_VULKAN_PLAIN);
-    const job work = open_job(device, 8, 24);
-    assert_ok(run(&work, work.rows, &error));
-    assert_true(is_right(&work));
     close_job(&work, device);
 }
 
@@ -230,7 +215,8 @@ static void any_call_may_fail(void **state)
         }
         if (right) /* a wait while closing */
             continue;
-        assert_int_equal(status, STENO_ERROR_DEVICE);
+        assert_int_equal(status, strcmp(driver.failed, "vkAllocateMemory") == 0 ? STENO_ERROR_MEMORY
+                                                                                : STENO_ERROR_DEVICE);
         assert_non_null(strstr(failure.message, driver.failed));
         assert_non_null(strstr(failure.message, "VK_ERROR_OUT_OF_HOST_MEMORY"));
     }
@@ -264,15 +250,13 @@ static void a_device_that_stopped_takes_no_more_work(void **state)
 static void what_is_absent_is_unsupported(void **state)
 {
     (void)state;
-    steno_vulkan_device *device;
-    const steno_vulkan_request request = {.index = 99};
-    assert_fails(steno_vulkan_device_open_through(&device, NULL, &request, &error), STENO_ERROR_UNSUPPORTED,
-                 "no Vulkan loader");
-    assert_null(device);
+    steno_vulkan_instance *instance;
+    assert_fails(steno_vulkan_instance_open(&instance, NULL, STENO_VULKAN_PLAIN, &error),
+                 STENO_ERROR_UNSUPPORTED, "no Vulkan loader");
+    assert_null(instance);
     steno_vulkan_device_close(driver_open(STENO_VULKAN_PLAIN));
-    assert_fails(steno_vulkan_device_open(&device, &request, &error), STENO_ERROR_UNSUPPORTED,
-                 "no device vulkan:99");
     driver = (driver_state){.failing_name = "vkCreateInstance", .failure = VK_ERROR_INCOMPATIBLE_DRIVER};
+    steno_vulkan_device *device;
     assert_fails(driver_try_open(&device, STENO_VULKAN_PLAIN, &error), STENO_ERROR_UNSUPPORTED,
                  "no Vulkan driver");
 }
@@ -299,7 +283,6 @@ int main(void)
         TEST_TIERS(a_matrix_is_cut_to_fit_bindings),
         TEST_TIERS(a_slow_device_gets_long_products_in_slices),
         TEST_TIERS(f32_takes_the_plain_tier),
-        TEST(refused_features_give_the_plain_tier),
         TEST(threads_share_a_device_and_its_pipelines),
         TEST(any_call_may_fail),
         TEST(a_device_that_stopped_takes_no_more_work),
