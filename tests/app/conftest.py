@@ -58,13 +58,15 @@ class Steno:
 
 
 @pytest.fixture
-def steno(tmp_path, request):
+def steno(tmp_path, tmp_path_factory, request):
     program = Path(os.environ.get("STENO_BIN", ROOT / "build/test/bin/steno")).resolve()
     if not program.is_file():
         missing(f"the program {program} (STENO_BIN)")
     steno = Steno(program, tmp_path)
     # Other tests are the same on every machine, and spared the leaks of drivers that `auto` only looks at.
-    if "vulkan" not in request.node.name:
+    has_driver = "vulkan" in request.node.name
+    steno.env["STENO_GPU_CACHE"] = str(tmp_path_factory.getbasetemp() / f"gpu-cache-{has_driver}")
+    if not has_driver:
         steno.env["VK_DRIVER_FILES"] = str(tmp_path / "no-driver.json")
     return steno
 
