@@ -126,7 +126,8 @@ static VkPipelineStageFlags stages_of(unsigned who)
 void steno_vulkan_barrier(const steno_vulkan_device *device, VkCommandBuffer commands, unsigned before,
                           unsigned after)
 {
-    /* Only copies write the uniform buffer. */
+    /* Only a run's first dispatches write the uniform buffer, and the barrier after them also covers copies.
+     */
     const VkFlags uniforms = before & STENO_VULKAN_COPIES ? VK_ACCESS_UNIFORM_READ_BIT : 0;
     const VkMemoryBarrier barrier = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,

@@ -155,7 +155,13 @@ steno_status steno_gpu_open_device(steno_gpu *gpu, int index, steno_vulkan_tier 
                                           .watcher = steno_gpu_marker_watch,
                                           .watcher_user = &gpu->marker};
     steno_gpu_marker_enter(&gpu->marker, &gpu->records[index].subject, tier, "opening");
-    const steno_status status = steno_vulkan_device_open(device, &request, error);
+    steno_status status = steno_vulkan_device_open(device, &request, error);
+    if (status == STENO_OK && (*device)->plan.tier != tier) {
+        steno_vulkan_device_close(*device);
+        *device = NULL;
+        status = STENO_FAIL(error, STENO_ERROR_DEVICE, "cooperative matrices are no longer offered by %s",
+                            gpu->records[index].subject.label);
+    }
     steno_gpu_marker_leave(&gpu->marker);
     return status;
 }

@@ -9,13 +9,16 @@ driver_state driver;
 static const char *const layer = "VK_LAYER_KHRONOS_validation";
 static steno_vulkan_api real;
 static PFN_vkGetInstanceProcAddr real_entry;
-static VkDebugUtilsMessengerEXT messenger; /* of the one instance that a test has at a time */
+static steno_vulkan_instance *last_instance; /* that `driver_try_open` made */
+static VkDebugUtilsMessengerEXT messenger;   /* of the one instance that a test has at a time */
 
 /* ---- Failing calls --------------------------------------------------------------------------------- */
 
 static bool fails(const char *name)
 {
     const int call = ++driver.calls;
+    if (call <= DRIVER_MAX_NAMES)
+        driver.names[call - 1] = name;
     driver.creations +=
         strcmp(name, "vkCreateComputePipelines") == 0 || strcmp(name, "vkAllocateMemory") == 0;
     driver.submissions += strcmp(name, "vkQueueSubmit") == 0;
@@ -23,6 +26,12 @@ static bool fails(const char *name)
         return false;
     driver.failed = name;
     return true;
+}
+
+static const VkPipelineCacheCreateInfo *note_cache(const VkPipelineCacheCreateInfo *info)
+{
+    driver.cache_bytes = info->initialDataSize;
+    return info;
 }
 
 #define CREATION(X, object)                                                                                  \
@@ -41,7 +50,8 @@ typedef const VkAllocationCallbacks *allocator;
     CREATION(X, DescriptorPool) \
     CREATION(X, CommandPool) \
     CREATION(X, QueryPool) \
-    CREATION(X, PipelineCache) \
+    X(vkCreatePipelineCache, (VkDevice a, const VkPipelineCacheCreateInfo *b, allocator c, VkPipelineCache *d), \
+      (a, note_cache(b), c, d)) \
     X(vkGetPipelineCacheData, (VkDevice a, VkPipelineCache b, size_t *c, void *d), (a, b, c, d)) \
     X(vkEnumeratePhysicalDevices, (VkInstance a, uint32_t *b, VkPhysicalDevice *c), (a, b, c)) \
     X(vkCreateDevice, (VkPhysicalDevice a, const VkDeviceCreateInfo *b, allocator c, VkDevice *d), (a, b, c, d)) \
@@ -167,6 +177,8 @@ static void keep_drivers_loaded(void)
 
 steno_function *driver_entry(void)
 {
+    steno_vulkan_instance_close(last_instance);
+    last_instance = NULL;
     /* Lavapipe spends far longer optimising a kernel than these tests run it. */
     setenv("GALLIVM_PERF", "nopt", 0);
     real_entry = steno_vulkan_system_entry();
@@ -193,14 +205,13 @@ static int choose_device(const steno_vulkan_instance *instance)
 
 steno_status driver_try_open(steno_vulkan_device **device, steno_vulkan_tier highest_tier, steno_error *error)
 {
-    static steno_vulkan_instance *instance; /* of the last device, which has been closed */
-    steno_vulkan_instance_close(instance);
+    steno_function *own_entry = driver_entry();
     *device = NULL;
-    STENO_TRY(steno_vulkan_instance_open(&instance, (PFN_vkGetInstanceProcAddr)driver_entry(),
+    STENO_TRY(steno_vulkan_instance_open(&last_instance, (PFN_vkGetInstanceProcAddr)own_entry,
                                          STENO_VULKAN_COOPERATIVE, error));
     const steno_vulkan_request request = {
-        .instance = instance, .index = choose_device(instance), .highest_tier = highest_tier};
-    if (request.index < 0 || request.index >= instance->count)
+        .instance = last_instance, .index = choose_device(last_instance), .highest_tier = highest_tier};
+    if (request.index < 0 || request.index >= last_instance->count)
         return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "there is no such device");
     return steno_vulkan_device_open(device, &request, error);
 }

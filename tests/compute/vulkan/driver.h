@@ -12,11 +12,15 @@
 
 #include <stdatomic.h>
 
+enum { DRIVER_MAX_NAMES = 4096 };
+
 typedef struct driver_state {
     atomic_int complaints; /* of the validation layer, which include objects left at the end */
     atomic_int calls;      /* that can fail */
     atomic_int creations;  /* of pipelines and memory */
     atomic_int submissions;
+    const char *names[DRIVER_MAX_NAMES]; /* of the first calls */
+    size_t cache_bytes;                  /* that the last pipeline cache started with */
 
     /* The call with this number, or else every call with this name, gives `failure` and does nothing. */
     int failing_call;

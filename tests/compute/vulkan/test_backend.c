@@ -190,7 +190,11 @@ static void threads_share_a_device_and_its_pipelines(void **state)
         steno_thread_join(&users[i].thread);
     for (size_t i = 0; i < STENO_COUNT(users); i++)
         assert_true(users[i].satisfied);
-    assert_int_equal(device->pipelines.compiled.count, 1);
+    /* Each kernel was compiled once. */
+    const steno_vulkan_pipeline *compiled = device->pipelines.compiled.items;
+    for (size_t i = 0; i < device->pipelines.compiled.count; i++)
+        for (size_t j = 0; j < i; j++)
+            assert_int_not_equal(compiled[i].kernel.shader, compiled[j].kernel.shader);
     close_job(&(job){0}, device);
 }
 
