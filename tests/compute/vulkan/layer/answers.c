@@ -62,21 +62,17 @@ void layer_cast(layer_instance *instance, const json_t *report, double speedup)
     steno_vulkan_profile real;
     steno_vulkan_profile_query(&real, &instance->next, instance->real, VK_API_VERSION_1_3);
     instance->real_lanes = real.subgroups.subgroupSize;
-    json_t *own =
-        report ? NULL
-               : json_pack("{s{s[{so}]}}", "vulkan", "devices", "profile", steno_vulkan_profile_json(&real));
     const bool lies = json_is_true(json_object_get(report, "lies_about_subgroups"));
-    for (uint32_t i = 0; i < LAYER_MAX_GPUS && profile_file_device(own ? own : report, i); i++) {
+    for (uint32_t i = 0; i < LAYER_MAX_GPUS && profile_file_device(report, i); i++) {
         layer_gpu *gpu = &instance->gpus[instance->gpu_count++];
         /* The first has the real handle, with which even calls that the layer does not know work. */
         memcpy(&gpu->loader_data, instance->real, sizeof gpu->loader_data);
         gpu->handle = i == 0 ? instance->real : (VkPhysicalDevice)gpu;
         gpu->instance = instance;
         snprintf(gpu->id, sizeof gpu->id, "vulkan:%u", (unsigned)i);
-        profile_file_read(&gpu->profile, profile_file_device(own ? own : report, i));
+        profile_file_read(&gpu->profile, profile_file_device(report, i));
         cast(&gpu->profile, &real, lies, speedup);
     }
-    json_decref(own);
     steno_vulkan_profile_free(&real);
 }
 

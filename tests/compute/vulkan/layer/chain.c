@@ -152,12 +152,11 @@ static VkResult played_vkCreateInstance(const VkInstanceCreateInfo *info, layer_
     LAYER_TRY(layer_suffer(NULL, layer_meet("vkCreateInstance", "-", "")));
     const char *path = getenv("STENO_LAYER_PROFILE");
     json_error_t error;
-    json_t *report = path ? json_load_file(path, 0, &error) : NULL;
-    if (path && !report)
-        return layer_reject(VK_ERROR_LAYER_NOT_PRESENT, "the profile %s: %s", path, error.text);
-    const VkResult result = report && !profile_file_device(report, 0)
-                                ? VK_ERROR_INCOMPATIBLE_DRIVER
-                                : create_instance(info, allocator, created, report);
+    json_t *report = json_load_file(path ? path : "", 0, &error);
+    if (!report)
+        return layer_reject(VK_ERROR_LAYER_NOT_PRESENT, "$STENO_LAYER_PROFILE: %s", error.text);
+    const VkResult result = profile_file_device(report, 0) ? create_instance(info, allocator, created, report)
+                                                           : VK_ERROR_INCOMPATIBLE_DRIVER;
     json_decref(report);
     return result;
 }

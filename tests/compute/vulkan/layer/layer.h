@@ -98,7 +98,7 @@ layer_object layer_recall(layer_device *device, const void *handle);
 
 /* ---- answers.c ------------------------------------------------------------------------------------- */
 
-/* Fills the instance's list of GPUs. `report` may be NULL, to play the real one. */
+/* Fills the instance's list of GPUs. */
 void layer_cast(layer_instance *instance, const json_t *report, double speedup);
 /* Rejects extensions, features and queues that the profile does not list. */
 VkResult layer_check_device(const layer_gpu *gpu, const VkDeviceCreateInfo *info);
