@@ -100,6 +100,18 @@ static void translate_http(nemo_settings *settings)
     server->user = settings;
 }
 
+static steno_status serve(nemo_settings *settings, const char *path, steno_error *error)
+{
+    const char *name = settings->served_name ? settings->served_name : "";
+    char *model = steno_format("%s%s%s", name, *name ? "=" : "", path);
+    translate_http(settings);
+    const steno_status status = model && STENO_ARRAY_PUSH(&settings->steno.served_models, model)
+                                    ? serve_run(&settings->steno, error)
+                                    : STENO_FAIL_MEMORY(error);
+    free(model);
+    return status;
+}
+
 int nemo_serve(nemo_settings *settings)
 {
     steno_error error;
@@ -107,15 +119,8 @@ int nemo_serve(nemo_settings *settings)
         return nemo_fail(settings, &error);
     char *path;
     int exit_status = nemo_find_model(&path, settings);
-    if (exit_status != EXIT_SUCCESS)
-        return exit_status;
-    const char *name = settings->served_name ? settings->served_name : "";
-    char *model = steno_format("%s%s%s", name, *name ? "=" : "", path);
-    translate_http(settings);
-    exit_status = model && STENO_ARRAY_PUSH(&settings->steno.served_models, model)
-                      ? command_serve(&settings->steno)
-                      : EXIT_FAILURE;
-    free(model);
+    if (exit_status == EXIT_SUCCESS && serve(settings, path, &error) != STENO_OK)
+        exit_status = nemo_fail(settings, &error);
     free(path);
     return exit_status;
 }
