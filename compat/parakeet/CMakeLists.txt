@@ -3,6 +3,11 @@ if(STENO_SERVER)
     steno_add_stand_in(parakeet-server request.c server.c)
 endif()
 
+# Static dependencies may be unfit for a shared library.
+if(NOT TARGET steno_shared)
+    return()
+endif()
+
 # It needs no more shared libraries than libsteno does, so it has its own WAV-only copy of the media reader.
 set(borrowed
     media/formats.c media/mixer.c media/reader.c media/recording.c media/source.c media/timeline.c media/wav.c

@@ -1,4 +1,4 @@
-if(NOT STENO_COMPAT)
+if(NOT TARGET parakeet)
     return()
 endif()
 
