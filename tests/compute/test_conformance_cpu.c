@@ -1,12 +1,12 @@
-#include "base/cpu.h"
 #include "compute/conformance.h"
 #include "compute/cpu/cpu.h"
+#include "compute/cpu/ladder.h"
 #include "support/support.h"
 
 #include <stdio.h>
+#include <string.h>
 
 typedef struct variant {
-    const char *name;
     steno_precision precision;
     unsigned features;
     steno_pool *pool;
@@ -21,7 +21,16 @@ static steno_backend *open_variant(void *user)
     return backend;
 }
 
-int main(void)
+static int run(steno_precision precision, const char *name, rung step, steno_pool *pool, const char *word)
+{
+    char title[64];
+    snprintf(title, sizeof title, "%s in %s", name, step.isa);
+    variant chosen = {precision, step.features, pool};
+    return strstr(title, word) ? conformance_run(title, open_variant, &chosen) : 0;
+}
+
+/* An argument picks the variants whose title holds it. */
+int main(int argc, char **argv)
 {
     steno_error error;
     steno_pool *pool;
@@ -29,18 +38,16 @@ int main(void)
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }
-    const unsigned all = steno_cpu_features();
-    variant variants[] = {
-        {"f32 in plain C", STENO_PRECISION_F32, 0, NULL},
-        {"f16 in plain C", STENO_PRECISION_F16, 0, NULL},
-        {"int8 in plain C", STENO_PRECISION_INT8, 0, NULL},
-        {"f32 with every feature", STENO_PRECISION_F32, all, pool},
-        {"f16 with every feature", STENO_PRECISION_F16, all, pool},
-        {"int8 with every feature", STENO_PRECISION_INT8, all, pool},
-    };
+    const char *word = argc > 1 ? argv[1] : "";
     int failures = 0;
-    for (size_t i = 0; i < STENO_COUNT(variants); i++)
-        failures += conformance_run(variants[i].name, open_variant, &variants[i]);
+    for (size_t i = 0; i <= STENO_COUNT(ladder); i++) {
+        const rung step = i == 0 ? (rung){0, "plain C"} : ladder[i - 1];
+        if (!is_present(&step))
+            continue;
+        failures += run(STENO_PRECISION_F32, "f32", step, i == 0 ? NULL : pool, word);
+        failures += run(STENO_PRECISION_F16, "f16", step, i == 0 ? NULL : pool, word);
+        failures += run(STENO_PRECISION_INT8, "int8", step, i == 0 ? NULL : pool, word);
+    }
     steno_pool_close(pool);
     return failures != 0;
 }

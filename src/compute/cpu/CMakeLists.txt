@@ -2,10 +2,32 @@ target_sources(steno_objects PRIVATE
     attention.c backend.c depthwise.c heap.c linear.c matrix.c select.c share.c store.c
     float.c integer.c kernels.c rows.c)
 
+function(add_ladder source)
+    target_sources(steno_objects PRIVATE ${source})
+    set_source_files_properties(kernels.c TARGET_DIRECTORY steno_objects PROPERTIES COMPILE_DEFINITIONS STENO_SIMD)
+endfunction()
+
+# add_rung(SOURCE MSVC_FLAG FLAG...): only that file is compiled for the instruction set.
+function(add_rung source msvc_flag)
+    target_sources(steno_objects PRIVATE ${source})
+    set(flags ${ARGN})
+    if(CMAKE_C_COMPILER_ID STREQUAL "MSVC")
+        set(flags ${msvc_flag})
+    endif()
+    set_source_files_properties(${source} TARGET_DIRECTORY steno_objects PROPERTIES COMPILE_OPTIONS "${flags}")
+endfunction()
+
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
-    set(avx2_sources x86/float_avx2.c x86/integer_avx2.c x86/rows_avx2.c)
-    target_sources(steno_objects PRIVATE x86/x86.c ${avx2_sources})
-    set_source_files_properties(kernels.c TARGET_DIRECTORY steno_objects PROPERTIES COMPILE_DEFINITIONS STENO_X86)
-    set_source_files_properties(${avx2_sources} TARGET_DIRECTORY steno_objects
-        PROPERTIES COMPILE_OPTIONS "$<IF:$<BOOL:${MSVC}>,/arch:AVX2,-mavx2;-mfma;-mf16c>")
+    set(avx2 -mavx2 -mfma -mf16c)
+    set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni)
+    add_ladder(x86/x86.c)
+    add_rung(x86/avx2.c /arch:AVX2 ${avx2})
+    add_rung(x86/avx_vnni.c /arch:AVX2 ${avx2} -mavxvnni)
+    add_rung(x86/avx512.c /arch:AVX512 ${avx512})
+    add_rung(x86/amx.c /arch:AVX512 ${avx512} -mamx-tile -mamx-int8)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
+    add_ladder(arm/arm.c)
+    add_rung(arm/neon.c "")
+    add_rung(arm/dotprod.c "" -march=armv8.2-a+dotprod)
+    add_rung(arm/i8mm.c "" -march=armv8.2-a+dotprod+i8mm)
 endif()

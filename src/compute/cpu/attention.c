@@ -11,6 +11,7 @@
 enum {
     BLOCK = STENO_CPU_KEY_BLOCK,
     MIN_ROWS_TO_PACK = 16,
+    MAX_TILE_ROWS = 16,
     BAND_ROWS = 48,       /* of one item */
     WAVE_BYTES = 4 << 20, /* of heads packed at once, which bounds the scratch */
     STREAM_DISTANCE = 4 << 10,
@@ -23,17 +24,17 @@ typedef struct running_row {
 } running_row;
 
 typedef struct packed_queries {
-    char inputs[STENO_CPU_MAX_TILE_ROWS][sizeof(float[STENO_MAX_HEAD_SIZE])];
-    float scales[STENO_CPU_MAX_TILE_ROWS];
+    char inputs[MAX_TILE_ROWS][sizeof(float[STENO_MAX_HEAD_SIZE])];
+    float scales[MAX_TILE_ROWS];
 } packed_queries;
 
 /* A worker's scratch. Packed inputs are no larger than the floats they came from. */
 typedef struct workspace {
-    float scores[STENO_CPU_MAX_TILE_ROWS][BLOCK];
-    float values[STENO_CPU_MAX_TILE_ROWS][STENO_MAX_HEAD_SIZE];
-    float position_terms[STENO_CPU_MAX_TILE_ROWS][2 * BLOCK]; /* room for a tile's skew and whole panels */
+    float scores[MAX_TILE_ROWS][BLOCK];
+    float values[MAX_TILE_ROWS][STENO_MAX_HEAD_SIZE];
+    float position_terms[MAX_TILE_ROWS][2 * BLOCK]; /* room for a tile's skew and whole panels */
     packed_queries queries, position_queries;
-    running_row rows[STENO_CPU_MAX_TILE_ROWS];
+    running_row rows[MAX_TILE_ROWS];
 } workspace;
 
 /* A *unit* is one head of one group, and an item is one band of a unit's rows. */
@@ -249,7 +250,7 @@ static void attend_tile(const attention_job *job, band at, char *head, int first
     steno_cpu_fetch(job->cpu, &job->op->queries, next, STENO_MIN(rows, at.end_row - next), column, job->size);
     for (int first = 0; first < at.group->keys; first += BLOCK) {
         const steno_key_block block = steno_head_block(layout, head, at.group->keys, first);
-        steno_cpu_softmax softmax[STENO_CPU_MAX_TILE_ROWS];
+        steno_cpu_softmax softmax[MAX_TILE_ROWS];
         score_block(layout, block, rows, space);
         if (relative->table.buffer)
             add_position_block(job, tile, head + layout->bytes, first, block, space);

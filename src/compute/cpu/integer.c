@@ -44,14 +44,17 @@ static steno_int8_extent measure(const float *row, int depth)
 {
     steno_int8_extent extent = {.is_finite = true};
     for (const float *block = row; block < row + depth; block += BLOCK) {
-        float squares[8] = {0};
+        float squares[BLOCK];
         for (int i = 0; i < BLOCK; i++) {
-            squares[i % 8] += block[i] * block[i];
+            squares[i] = block[i] * block[i];
             extent.element = STENO_MAX(extent.element, fabsf(block[i]));
             extent.pair = STENO_MAX(extent.pair, fabsf(block[i] + block[i ^ 1]));
         }
+        for (int distance = BLOCK / 2; distance >= 4; distance /= 2) /* an order that suits any width */
+            for (int i = 0; i < distance; i++)
+                squares[i] += squares[i + distance];
         for (int i = 0; i < 4; i += 2) {
-            const float squared = (squares[i] + squares[i + 1]) + (squares[i + 4] + squares[i + 5]);
+            const float squared = squares[i] + squares[i + 1];
             extent.squared_half = STENO_MAX(extent.squared_half, squared);
             extent.is_finite = extent.is_finite && isfinite(squared);
         }

@@ -6,8 +6,8 @@ void steno_cpu_kernels_init(steno_cpu_kernels *kernels, unsigned features)
     steno_cpu_float_init(kernels);
     steno_cpu_integer_init(kernels);
     steno_cpu_rows_init(kernels);
-#ifdef STENO_X86
-    steno_cpu_x86_init(kernels, features);
+#ifdef STENO_SIMD
+    steno_cpu_climb(kernels, features);
 #else
     (void)features;
 #endif

@@ -8,8 +8,7 @@
 #include "compute/ops.h"
 
 enum {
-    STENO_CPU_LINE = 64, /* bytes of a cache line, and the alignment of panels and scratch */
-    STENO_CPU_MAX_TILE_ROWS = 16,
+    STENO_CPU_LINE = 64,       /* bytes of a cache line, and the alignment of panels and scratch */
     STENO_CPU_KEY_BLOCK = 256, /* keys in one step of the online softmax */
 };
 
@@ -42,7 +41,7 @@ typedef struct steno_cpu_softmax {
 typedef struct steno_cpu_product {
     int tile_rows, panel_columns, depth_step;
     int input_step_bytes, panel_step_bytes; /* for one `depth_step` */
-    int panel_head_bytes;
+    int input_tail_bytes, panel_head_bytes;
     bool is_quantised;
 
     /* A panel from `rows[panel_columns][depth]`, which it may overwrite: weights and keys. */
@@ -60,7 +59,8 @@ typedef struct steno_cpu_product {
 
 static inline size_t steno_cpu_input_bytes(const steno_cpu_product *product, int depth)
 {
-    return (size_t)(depth / product->depth_step) * (size_t)product->input_step_bytes;
+    return (size_t)(depth / product->depth_step) * (size_t)product->input_step_bytes +
+           (size_t)product->input_tail_bytes;
 }
 
 static inline size_t steno_cpu_panel_bytes(const steno_cpu_product *product, int depth)
@@ -106,7 +106,7 @@ typedef struct steno_cpu_kernels {
     const char *isa;
     steno_cpu_product f32, f16;
     steno_cpu_product int8;  /* rotated: for weights and keys */
-    steno_cpu_product int16; /* 16-bit softmax weights and 8-bit values, up to STENO_CPU_KEY_BLOCK deep */
+    steno_cpu_product int16; /* two-byte softmax weights and 8-bit values, up to STENO_CPU_KEY_BLOCK deep */
     steno_cpu_row_kernels rows[2]; /* by STENO_F32 and STENO_F16 */
 
     /* A hint that the first bytes of these rows will be wanted soon. Hardware does not foresee short runs
@@ -134,6 +134,8 @@ void steno_cpu_kernels_init(steno_cpu_kernels *kernels, unsigned features);
 void steno_cpu_float_init(steno_cpu_kernels *kernels);
 void steno_cpu_integer_init(steno_cpu_kernels *kernels);
 void steno_cpu_rows_init(steno_cpu_kernels *kernels);
-void steno_cpu_x86_init(steno_cpu_kernels *kernels, unsigned features);
+/* The architecture's ladder. Later rungs overwrite earlier ones; an entry that nobody overwrites stays plain
+ * C. */
+void steno_cpu_climb(steno_cpu_kernels *kernels, unsigned features);
 
 #endif

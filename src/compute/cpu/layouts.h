@@ -1,4 +1,4 @@
-/* The packed formats that plain C and AVX2 share. A panel has 16 columns in all of them.
+/* The packed formats. These are plain C's and AVX2's; with AVX-512 a panel has 32 columns.
  *
  * f32, f16   panel: [depth][16 columns]                                input: [depth] f32
  * int16      panel: 16 f32 scales, [depth / 2][16 columns][2] s8       input: [depth] s16
@@ -11,10 +11,18 @@
  *   - A weight is stored plus WEIGHT_PEAK, as 0 to 224, and two neighbouring inputs sum to at most 146 either
  *     way, so a pair of products never saturates.
  *   - A half of either operand is at most 181 long, so by Cauchy-Schwarz its true sum fits 16 bits. The lane
- * may wrap on the way there; it starts from minus what the stored offset will add.
+ *     may wrap on the way there; it starts from minus what the stored offset will add.
  *
  * Both operands are rotated first, which makes their elements nearly Gaussian. The limits then leave each
- * about 7.7 bits. */
+ * about 7.7 bits.
+ *
+ * An ISA that adds a *quad* of byte products to a 32-bit lane needs none of that care. It keeps the same
+ * numbers all the same, so that integer products agree bit for bit everywhere, and lays them out like this:
+ *
+ * int8       panel: as above; on Arm, s8 with no offset               input: [depth] s8, then an s32 start
+ * int16      panel: scales, [depth / 4][columns][4] s8                input: [depth / run][2 digits][run]
+ *
+ * A softmax weight is there two *digits*, the high one first, and a run is the bytes of one vector. */
 #ifndef STENO_COMPUTE_CPU_LAYOUTS_H
 #define STENO_COMPUTE_CPU_LAYOUTS_H
 
@@ -36,7 +44,8 @@ enum {
     STENO_LONGEST_ROTATION = 2048,
     STENO_SIGN_RUN = 128,
 
-    STENO_INT16_WEIGHT_PEAK = 32767,
+    STENO_DIGIT_BITS = 7, /* so a digit is the same as a signed or an unsigned byte */
+    STENO_INT16_WEIGHT_PEAK = (1 << 2 * STENO_DIGIT_BITS) - 1,
     STENO_INT16_VALUE_PEAK = 127,
 };
 

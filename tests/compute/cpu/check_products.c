@@ -9,8 +9,7 @@
 enum { F32, F16, INT8, INT16, FORMATS = 3 };
 enum { MULTIPLY = 4, MULTIPLY_ONE_ROW = 8, PACK_PANELS = 12, PACK_INPUTS = 16 };
 
-/* Sizes that suit every ISA's descriptor. */
-enum { MOST_ROWS = 24, COLUMN_STEP = 16, DEPTH_STEP = 32 };
+enum { MOST_ROWS = 40 }; /* more than any tile */
 
 typedef struct operands {
     kernel_trial *trial;
@@ -25,12 +24,12 @@ static operands draw_operands(kernel_trial *trial, int most_depth, int typical_d
     const steno_cpu_kernels *kernels = trial->kernels;
     const steno_cpu_product *products[] = {&kernels->f32, &kernels->f16, &kernels->int8, &kernels->int16};
     operands self = {trial, products[trial->variant & FORMATS], .step = trial->variant & ~FORMATS};
-    self.rows = self.step == MULTIPLY_ONE_ROW ? 1 : trial_size(trial, 1, MOST_ROWS, MOST_ROWS);
-    self.columns = trial_size(trial, COLUMN_STEP, 3 * COLUMN_STEP, typical_columns);
-    self.depth = trial_size(trial, DEPTH_STEP, most_depth, typical_depth);
+    self.rows = self.step == MULTIPLY_ONE_ROW ? 1 : trial_size(trial, 1, MOST_ROWS, self.product->tile_rows);
+    self.columns = trial_size(trial, trial->column_step, 3 * trial->column_step, typical_columns);
+    self.depth = trial_size(trial, trial->depth_step, most_depth, typical_depth);
     if (most_depth > STENO_CPU_KEY_BLOCK && trial_sometimes(trial, 8)) /* the longest rotations */
         self.depth = 512 << steno_random_int(&trial->random, 0, 3);
-    self.input_bytes = steno_cpu_input_bytes(self.product, self.depth);
+    self.input_bytes = STENO_ROUND_UP(steno_cpu_input_bytes(self.product, self.depth), STENO_CPU_LINE);
     self.panel_bytes = steno_cpu_panel_bytes(self.product, self.depth);
     self.inputs = trial_bytes(trial, (size_t)self.rows * self.input_bytes);
     self.panels = trial_bytes(trial, (size_t)(self.columns / self.product->panel_columns) * self.panel_bytes);
@@ -74,11 +73,13 @@ static void make_spiky(kernel_trial *trial, float *row, int depth)
         row[k] = k < steno_rotation_size(depth) && k % spikes == 0 ? height * *steno_signs_from(k) : 0;
 }
 
-static float *draw_rows(kernel_trial *trial, int count, int depth)
+static float *draw_rows(const operands *self, int count)
 {
+    kernel_trial *trial = self->trial;
+    const int depth = self->depth;
     float *rows = trial_floats(trial, count * depth, 1);
     for (float *row = rows; row < rows + count * depth; row += depth) {
-        if (trial_sometimes(trial, 4))
+        if (self->product->is_quantised && trial_sometimes(trial, 4))
             make_spiky(trial, row, depth);
         else if (trial_sometimes(trial, 4))
             row[steno_random_int(&trial->random, 0, depth - 1)] = 100;
@@ -96,9 +97,9 @@ static void check_weights(kernel_trial *trial)
     const operands self = draw_operands(trial, 640, 512, 128);
     const int columns = self.product->panel_columns;
     const size_t row_bytes = (size_t)self.depth * sizeof(float);
-    const float *weights = draw_rows(trial, self.columns, self.depth);
-    float *inputs = draw_rows(trial, self.rows, self.depth),
-          *copy = trial_floats(trial, columns * self.depth, 0);
+    const float *weights = draw_rows(&self, self.columns);
+    float *inputs = draw_rows(&self, self.rows),
+          *copy = trial_floats(trial, trial->column_step * self.depth, 0);
     if (trial_sometimes(trial, 2)) /* parallel rows reach the Cauchy-Schwarz bound */
         memcpy(inputs, weights, (size_t)STENO_MIN(self.rows, self.columns) * row_bytes);
     do {
@@ -135,12 +136,24 @@ static void pack_values(const operands *self)
     } while (again(self, PACK_PANELS, self->columns * self->depth));
 }
 
-/* An exponential is only close to plain C's, so it takes part only where it is what is checked. */
+/* An exponential is only close to plain C's. Where it is not what is checked, scores are such that their
+ * integer weights are not in doubt: small whole numbers, of two digits, or the peak. */
+static void settle_weights(kernel_trial *trial, float *scores, int count, int depth, float scale)
+{
+    const bool is_even = trial_sometimes(trial, 4);
+    for (int i = 0; i < count; i++) {
+        const int weight = steno_random_int(&trial->random, 1, 2000);
+        if (is_even || i % depth == 0)
+            scores[i] = 0;
+        else if (scores[i] != -INFINITY)
+            scores[i] = logf((float)weight / STENO_INT16_WEIGHT_PEAK) / scale;
+    }
+}
+
 static void check_values(kernel_trial *trial)
 {
     const operands self = draw_operands(trial, STENO_CPU_KEY_BLOCK, STENO_CPU_KEY_BLOCK, 64);
-    const bool is_borrowed = self.product->is_quantised && self.step != PACK_INPUTS;
-    const steno_cpu_product *weigher = is_borrowed ? &trial->plain->int16 : self.product;
+    const bool is_exact = self.product->is_quantised && self.step != PACK_INPUTS;
     pack_values(&self);
     float *scores = trial_floats(trial, self.rows * self.depth, trial_sometimes(trial, 4) ? 0 : 100);
     for (int i = 0; i < self.rows * self.depth; i++)
@@ -148,15 +161,17 @@ static void check_values(kernel_trial *trial)
             scores[i] = -INFINITY;
     const float scale =
         steno_random_float(&trial->random, 0.001F, 0.1F) * (trial_sometimes(trial, 8) ? 50 : 1);
+    if (is_exact)
+        settle_weights(trial, scores, self.rows * self.depth, self.depth, scale);
     steno_cpu_softmax softmax[MOST_ROWS] = {{0}};
     do {
         for (int row = 0; row < self.rows; row++)
-            softmax[row] = weigher->pack_softmax(scores + row * self.depth, self.depth, scale,
-                                                 self.inputs + (size_t)row * self.input_bytes);
+            softmax[row] = self.product->pack_softmax(scores + row * self.depth, self.depth, scale,
+                                                      self.inputs + (size_t)row * self.input_bytes);
     } while (again(&self, PACK_INPUTS, self.rows * self.depth));
     const float *sums = multiply(&self);
     for (int i = 0; i < self.rows * self.columns; i++)
-        trial_result(trial, sums[i] / softmax[i / self.columns].total);
+        trial_result(trial, sums[i] / (is_exact ? 1 : softmax[i / self.columns].total));
     for (int row = 0; row < self.rows; row++)
         trial_result(trial, softmax[row].peak / (100 * scale));
 }

@@ -1,7 +1,7 @@
 /* A row's result is the same, bit for bit, whatever the threads, the other rows and the split into groups. */
-#include "base/cpu.h"
 #include "base/random.h"
 #include "compute/cpu/cpu.h"
+#include "compute/cpu/ladder.h"
 #include "support/support.h"
 
 #include <math.h>
@@ -173,7 +173,9 @@ static void company_changes_nothing(void **state)
 {
     const steno_precision precision = *(const steno_precision *)*state;
     check(precision, 0);
-    check(precision, steno_cpu_features());
+    for (size_t i = 0; i < STENO_COUNT(ladder); i++)
+        if (is_present(&ladder[i]))
+            check(precision, ladder[i].features);
 }
 
 int main(void)

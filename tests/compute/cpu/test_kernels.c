@@ -1,29 +1,30 @@
-/* Every SIMD kernel against plain C. With --bench [WORD], times the kernels whose name holds that word. */
-#include "base/cpu.h"
+/* Every SIMD kernel against plain C. With --bench [WORD], times the kernels whose name holds that word.
+ * With --seeds COUNT, tries each so many times. */
+#include "compute/cpu/ladder.h"
 #include "compute/cpu/trial.h"
 #include "support/support.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { SEEDS = 100 };
+static uint32_t seeds = 100;
 
-typedef struct rung {
-    unsigned features;
-    const char *isa;
-} rung;
-
-static const rung ladder[] = {{STENO_CPU_AVX2, "AVX2"}};
 static const kernel_check *const families[] = {product_checks, row_checks};
 
-static kernel_trial run_check(const kernel_check *check, unsigned features, uint32_t seed, bool is_timed)
+/* Sizes are drawn to suit the kernels for `sized_for`. */
+static kernel_trial run_check(const kernel_check *check, unsigned features, unsigned sized_for, uint32_t seed,
+                              bool is_timed)
 {
-    static steno_cpu_kernels kernels, plain;
+    static steno_cpu_kernels kernels, plain, widest;
     steno_cpu_kernels_init(&kernels, features);
     steno_cpu_kernels_init(&plain, 0);
+    steno_cpu_kernels_init(&widest, sized_for);
     kernel_trial result = {.kernels = &kernels,
                            .plain = &plain,
+                           .column_step = widest.int8.panel_columns,
+                           .depth_step = widest.int8.depth_step,
                            .variant = check->variant,
                            .random = {seed, 0},
                            .is_timed = is_timed};
@@ -40,17 +41,12 @@ static void compare(const kernel_check *check, uint32_t seed, const kernel_trial
         fail_msg("%s, seed %u: wrote outside a buffer", check->name, seed);
     double largest = 0;
     for (size_t i = 0; i < expected->results.count; i++)
-        largest = fmax(largest, fabsf(expected->results.items[i]));
+        largest = STENO_MAX(fabsf(expected->results.items[i]), largest); /* passes over a NaN */
     for (size_t i = 0; i < expected->results.count; i++) {
         const double want = expected->results.items[i], got = actual->results.items[i];
         if (!(isnan(want) ? isnan(got) : got == want || fabs(got - want) <= check->tolerance * largest))
             fail_msg("%s, seed %u: result %zu is %.9g, not %.9g", check->name, seed, i, got, want);
     }
-}
-
-static bool is_present(const rung *step)
-{
-    return (steno_cpu_features() & step->features) == step->features;
 }
 
 static void kernels_agree_with_plain_c(void **state)
@@ -63,9 +59,9 @@ static void kernels_agree_with_plain_c(void **state)
     assert_string_equal(kernels.isa, step->isa);
     for (size_t family = 0; family < STENO_COUNT(families); family++)
         for (const kernel_check *check = families[family]; check->name; check++)
-            for (uint32_t seed = 0; seed < SEEDS; seed++) {
-                kernel_trial expected = run_check(check, 0, seed, false);
-                kernel_trial actual = run_check(check, step->features, seed, false);
+            for (uint32_t seed = 0; seed < seeds; seed++) {
+                kernel_trial expected = run_check(check, 0, step->features, seed, false);
+                kernel_trial actual = run_check(check, step->features, step->features, seed, false);
                 compare(check, seed, &expected, &actual);
                 trial_free(&expected);
                 trial_free(&actual);
@@ -74,7 +70,7 @@ static void kernels_agree_with_plain_c(void **state)
 
 static double rate_of(const kernel_check *check, unsigned features)
 {
-    kernel_trial timed = run_check(check, features, 0, true);
+    kernel_trial timed = run_check(check, features, features, 0, true);
     const double rate = timed.work / timed.best_seconds * 1e-9;
     trial_free(&timed);
     return rate;
@@ -89,7 +85,9 @@ static void bench(const char *word)
                 continue;
             const double plain = rate_of(check, 0);
             printf("%-24s plain C %6.2f", check->name, plain);
-            for (size_t i = 0; i < STENO_COUNT(ladder) && is_present(&ladder[i]); i++) {
+            for (size_t i = 0; i < STENO_COUNT(ladder); i++) {
+                if (!is_present(&ladder[i]))
+                    continue;
                 const double rate = rate_of(check, ladder[i].features);
                 printf("   %s %7.2f (%4.1fx)", ladder[i].isa, rate, rate / plain);
             }
@@ -103,6 +101,8 @@ int main(int argc, char **argv)
         bench(argc > 2 ? argv[2] : "");
         return 0;
     }
+    if (argc > 2 && strcmp(argv[1], "--seeds") == 0)
+        seeds = (uint32_t)strtoul(argv[2], NULL, 10);
     struct CMUnitTest tests[STENO_COUNT(ladder)];
     for (size_t i = 0; i < STENO_COUNT(ladder); i++)
         tests[i] =

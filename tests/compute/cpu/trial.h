@@ -14,7 +14,8 @@ typedef struct trial_block {
 
 typedef struct kernel_trial {
     const steno_cpu_kernels *kernels, *plain;
-    int variant; /* the check's own */
+    int column_step, depth_step; /* that suit the products of both runs */
+    int variant;                 /* the check's own */
     steno_random random;
     steno_arena arena;
     STENO_ARRAY(trial_block) blocks;

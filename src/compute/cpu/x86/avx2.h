@@ -1,4 +1,4 @@
-/* What the AVX2 kernels share. */
+/* AVX2 vectors, as simd/vectors.h wants them. */
 #ifndef STENO_COMPUTE_CPU_X86_AVX2_H
 #define STENO_COMPUTE_CPU_X86_AVX2_H
 
@@ -6,67 +6,29 @@
 #error "compile this file for AVX2, FMA and F16C"
 #endif
 
-#include "compute/cpu/layouts.h"
+#include "base/compiler.h"
 #include "compute/cpu/x86/x86.h"
 
 #include <immintrin.h>
 
-/* A tile of 6 rows and 16 columns fills 12 of the 16 registers with sums. */
-enum { LANES = 8, TILE_ROWS = 6, COLUMNS = STENO_PANEL_COLUMNS };
+typedef __m256 floats;
+typedef __m256i ints;
 
-#define LOG2_E 1.44269504F
+/* The sums fill 12 of the 16 registers. */
+enum { LANES = 8, TILE_ROWS = 6, COLUMNS = 16 };
 
-/* A loop whose count is a constant, unrolled so that the arrays it indexes become registers. */
-#define FOR_EACH(i, n)                                                                                       \
-    STENO_UNROLL                                                                                             \
-    for (int i = 0; i < (n); i++)
-
-/* Calls `kernel(tile, rows)` with `rows` a constant, so that each height gets its own registers. */
-#define FOR_TILE_HEIGHT(kernel, tile)                                                                        \
-    switch ((tile)->rows) {                                                                                  \
-    case 1:                                                                                                  \
-        kernel(tile, 1);                                                                                     \
-        break;                                                                                               \
-    case 2:                                                                                                  \
-        kernel(tile, 2);                                                                                     \
-        break;                                                                                               \
-    case 3:                                                                                                  \
-        kernel(tile, 3);                                                                                     \
-        break;                                                                                               \
-    case 4:                                                                                                  \
-        kernel(tile, 4);                                                                                     \
-        break;                                                                                               \
-    case 5:                                                                                                  \
-        kernel(tile, 5);                                                                                     \
-        break;                                                                                               \
-    default:                                                                                                 \
-        kernel(tile, TILE_ROWS);                                                                             \
-    }
-
-STENO_ALWAYS_INLINE void fetch_ahead(const char **ahead, size_t step)
-{
-    _mm_prefetch(*ahead, _MM_HINT_T1);
-    *ahead += step;
-}
-
-STENO_ALWAYS_INLINE __m256 splat(float value)
+STENO_ALWAYS_INLINE floats splat(float value)
 {
     return _mm256_set1_ps(value);
 }
 
-STENO_ALWAYS_INLINE __m256 magnitude(__m256 x)
-{
-    return _mm256_andnot_ps(splat(-0.0F), x);
-}
-
-/* Eight elements of an f32 or f16 row, from element `at`. */
-STENO_ALWAYS_INLINE __m256 load_as(const void *row, size_t at, steno_dtype type)
+STENO_ALWAYS_INLINE floats load_as(const void *row, size_t at, steno_dtype type)
 {
     return type == STENO_F16 ? _mm256_cvtph_ps(_mm_loadu_si128((const void *)((const uint16_t *)row + at)))
                              : _mm256_loadu_ps((const float *)row + at);
 }
 
-STENO_ALWAYS_INLINE void store_as(void *row, size_t at, steno_dtype type, __m256 x)
+STENO_ALWAYS_INLINE void store_as(void *row, size_t at, steno_dtype type, floats x)
 {
     if (type == STENO_F16)
         _mm_storeu_si128((void *)((uint16_t *)row + at), _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
@@ -74,94 +36,158 @@ STENO_ALWAYS_INLINE void store_as(void *row, size_t at, steno_dtype type, __m256
         _mm256_storeu_ps((float *)row + at, x);
 }
 
-STENO_ALWAYS_INLINE float sum_of_lanes(__m256 x)
+STENO_ALWAYS_INLINE ints first_lanes(int count)
 {
-    __m128 half = _mm_add_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
-    half = _mm_add_ps(half, _mm_movehl_ps(half, half));
-    return _mm_cvtss_f32(_mm_add_ss(half, _mm_movehdup_ps(half)));
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
 }
 
-STENO_ALWAYS_INLINE float peak_of_lanes(__m256 x)
+STENO_ALWAYS_INLINE floats load_some(const float *values, int count)
 {
-    __m128 half = _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
-    half = _mm_max_ps(half, _mm_movehl_ps(half, half));
-    return _mm_cvtss_f32(_mm_max_ss(half, _mm_movehdup_ps(half)));
+    return count >= LANES ? _mm256_loadu_ps(values) : _mm256_maskload_ps(values, first_lanes(count));
 }
 
-STENO_ALWAYS_INLINE __m256 peak_of_32(const float *values)
+STENO_ALWAYS_INLINE void store_some(float *values, int count, floats x)
 {
-    return _mm256_max_ps(_mm256_max_ps(_mm256_loadu_ps(values), _mm256_loadu_ps(values + 8)),
-                         _mm256_max_ps(_mm256_loadu_ps(values + 16), _mm256_loadu_ps(values + 24)));
+    if (count >= LANES)
+        _mm256_storeu_ps(values, x);
+    else
+        _mm256_maskstore_ps(values, first_lanes(count), x);
 }
 
-/* `count` is a multiple of 32. */
-STENO_ALWAYS_INLINE float peak_of(const float *values, int count)
+STENO_ALWAYS_INLINE floats add(floats a, floats b)
 {
-    __m256 peak = splat(-INFINITY);
-    for (int i = 0; i < count; i += 32)
-        peak = _mm256_max_ps(peak, peak_of_32(values + i));
-    return peak_of_lanes(peak);
+    return _mm256_add_ps(a, b);
 }
 
-/* A polynomial is one long chain of dependent steps, longer than the processor looks ahead. So the functions
- * below take `n` vectors, up to a BUNCH, through each step together. They work in place. */
-enum { BUNCH = 4 };
-
-/* The coefficients start with the constant. */
-STENO_ALWAYS_INLINE void polynomial(__m256 *x, int n, const float *coefficients, int degree)
+STENO_ALWAYS_INLINE floats subtract(floats a, floats b)
 {
-    __m256 sums[BUNCH];
-    FOR_EACH (i, n)
-        sums[i] = splat(coefficients[degree]);
-    FOR_EACH (step, degree) {
-        FOR_EACH (i, n) {
-            sums[i] = _mm256_fmadd_ps(sums[i], x[i], splat(coefficients[degree - 1 - step]));
-            STENO_PIN(sums[i]);
-        }
-    }
-    FOR_EACH (i, n)
-        x[i] = sums[i];
+    return _mm256_sub_ps(a, b);
 }
 
-/* 2^x for |x| < 126, given a polynomial for |x| <= 1/2. */
-STENO_ALWAYS_INLINE void exp2_by(__m256 *x, int n, const float *coefficients, int degree)
+STENO_ALWAYS_INLINE floats times(floats a, floats b)
 {
-    const __m256 shift = splat(0x1.8p23F + 127); /* leaves round(x), biased, in the lowest bits */
-    __m256 whole[BUNCH];
-    FOR_EACH (i, n) {
-        whole[i] = _mm256_add_ps(x[i], shift);
-        x[i] = _mm256_sub_ps(x[i], _mm256_sub_ps(whole[i], shift));
-    }
-    polynomial(x, n, coefficients, degree);
-    FOR_EACH (i, n)
-        x[i] = _mm256_mul_ps(x[i], _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(whole[i]), 23)));
+    return _mm256_mul_ps(a, b);
 }
 
-/* A minimax fit, within 1e-7 of the result. */
-STENO_ALWAYS_INLINE void exp2_exact(__m256 *x, int n)
+STENO_ALWAYS_INLINE floats divide(floats a, floats b)
 {
-    static const float fit[] = {1, 0.693147004F, 0.240222424F, 0.0555073358F, 0.00967152044F, 0.00132647494F};
-    exp2_by(x, n, fit, 5);
+    return _mm256_div_ps(a, b);
 }
 
-STENO_ALWAYS_INLINE __m256 sum_of_bunch(const __m256 x[BUNCH])
+STENO_ALWAYS_INLINE floats larger(floats a, floats b)
 {
-    return _mm256_add_ps(_mm256_add_ps(x[0], x[1]), _mm256_add_ps(x[2], x[3]));
+    return _mm256_max_ps(a, b);
 }
 
-/* Keeps a power of two in range, and far enough from subnormal numbers that its products are too. */
-STENO_ALWAYS_INLINE __m256 floor_exponent(__m256 x)
+STENO_ALWAYS_INLINE floats smaller(floats a, floats b)
 {
-    return _mm256_max_ps(splat(-80), x); /* in this order a NaN survives */
+    return _mm256_min_ps(a, b);
 }
 
-/* The base-2 exponents of exp(scale * (value - peak)). */
-STENO_ALWAYS_INLINE void load_exponents(const float *values, float peak, float scale, __m256 x[BUNCH])
+STENO_ALWAYS_INLINE floats multiply_add(floats a, floats b, floats addend)
 {
-    FOR_EACH (i, BUNCH) {
-        const __m256 below = _mm256_sub_ps(_mm256_loadu_ps(values + i * LANES), splat(peak));
-        x[i] = floor_exponent(_mm256_mul_ps(below, splat(scale * LOG2_E)));
-    }
+    return _mm256_fmadd_ps(a, b, addend);
+}
+
+STENO_ALWAYS_INLINE floats subtract_product(floats from, floats a, floats b)
+{
+    return _mm256_fnmadd_ps(a, b, from);
+}
+
+STENO_ALWAYS_INLINE floats magnitude(floats x)
+{
+    return _mm256_andnot_ps(splat(-0.0F), x);
+}
+
+STENO_ALWAYS_INLINE ints bits_of(floats x)
+{
+    return _mm256_castps_si256(x);
+}
+
+STENO_ALWAYS_INLINE floats floats_of(ints bits)
+{
+    return _mm256_castsi256_ps(bits);
+}
+
+STENO_ALWAYS_INLINE floats swap_lanes(floats x, int distance)
+{
+    return distance == 1   ? _mm256_permute_ps(x, 0xB1)
+           : distance == 2 ? _mm256_permute_ps(x, 0x4E)
+                           : _mm256_permute2f128_ps(x, x, 1);
+}
+
+STENO_ALWAYS_INLINE floats choose(floats a, floats b, int distance)
+{
+    return distance == 1   ? _mm256_blend_ps(a, b, 0xAA)
+           : distance == 2 ? _mm256_blend_ps(a, b, 0xCC)
+                           : _mm256_blend_ps(a, b, 0xF0);
+}
+
+STENO_ALWAYS_INLINE bool any_above(floats x, float threshold)
+{
+    return _mm256_movemask_ps(_mm256_cmp_ps(x, splat(threshold), _CMP_GT_OQ)) != 0;
+}
+
+STENO_ALWAYS_INLINE float first_lane(floats x)
+{
+    return _mm256_cvtss_f32(x);
+}
+
+STENO_ALWAYS_INLINE void prefetch(const char *line)
+{
+    _mm_prefetch(line, _MM_HINT_T1);
+}
+
+STENO_ALWAYS_INLINE ints splat_int(int32_t value)
+{
+    return _mm256_set1_epi32(value);
+}
+
+STENO_ALWAYS_INLINE ints load_ints(const void *bytes)
+{
+    return _mm256_loadu_si256(bytes);
+}
+
+STENO_ALWAYS_INLINE void store_ints(void *bytes, ints x)
+{
+    _mm256_storeu_si256(bytes, x);
+}
+
+STENO_ALWAYS_INLINE ints add_ints(ints a, ints b)
+{
+    return _mm256_add_epi32(a, b);
+}
+
+STENO_ALWAYS_INLINE ints and_ints(ints a, ints b)
+{
+    return _mm256_and_si256(a, b);
+}
+
+STENO_ALWAYS_INLINE ints shift_left(ints x, int bits)
+{
+    return _mm256_slli_epi32(x, bits);
+}
+
+STENO_ALWAYS_INLINE ints shift_right(ints x, int bits)
+{
+    return _mm256_srai_epi32(x, bits);
+}
+
+STENO_ALWAYS_INLINE ints to_ints(floats x)
+{
+    return _mm256_cvtps_epi32(x);
+}
+
+STENO_ALWAYS_INLINE floats to_floats(ints x)
+{
+    return _mm256_cvtepi32_ps(x);
+}
+
+STENO_ALWAYS_INLINE ints to_bytes(const ints x[4], int offset)
+{
+    const ints mingled = _mm256_packs_epi16(_mm256_packs_epi32(x[0], x[1]), _mm256_packs_epi32(x[2], x[3]));
+    const ints bytes = _mm256_permutevar8x32_epi32(mingled, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    return _mm256_add_epi8(bytes, _mm256_set1_epi8((char)offset));
 }
 
 #endif

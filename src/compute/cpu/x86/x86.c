@@ -2,13 +2,19 @@
 
 #include "base/cpu.h"
 
-/* Later rungs overwrite earlier ones; an entry that nobody overwrites stays plain C. */
-void steno_cpu_x86_init(steno_cpu_kernels *kernels, unsigned features)
+void steno_cpu_climb(steno_cpu_kernels *kernels, unsigned features)
 {
     if (!(features & STENO_CPU_AVX2))
         return;
-    kernels->isa = "AVX2";
-    steno_cpu_float_init_avx2(kernels);
-    steno_cpu_integer_init_avx2(kernels);
-    steno_cpu_rows_init_avx2(kernels);
+    steno_cpu_init_avx2(kernels);
+
+    if (features & STENO_CPU_AVX_VNNI) /* the first processors with AVX-512 lack it */
+        steno_cpu_init_avx_vnni(kernels);
+
+    if (!(features & STENO_CPU_AVX512))
+        return;
+    steno_cpu_init_avx512(kernels);
+
+    if (features & STENO_CPU_AMX)
+        steno_cpu_init_amx(kernels);
 }

@@ -4,8 +4,13 @@
 
 #include "compute/cpu/kernels.h"
 
-void steno_cpu_float_init_avx2(steno_cpu_kernels *kernels);
-void steno_cpu_integer_init_avx2(steno_cpu_kernels *kernels);
-void steno_cpu_rows_init_avx2(steno_cpu_kernels *kernels);
+void steno_cpu_init_avx2(steno_cpu_kernels *kernels);
+void steno_cpu_init_avx_vnni(steno_cpu_kernels *kernels);
+void steno_cpu_init_avx512(steno_cpu_kernels *kernels);
+void steno_cpu_init_amx(steno_cpu_kernels *kernels);
+
+/* What AMX leaves its short tiles to. */
+void steno_cpu_multiply_int8_avx512(const steno_cpu_tile *tile);
+void steno_cpu_multiply_int16_avx512(const steno_cpu_tile *tile);
 
 #endif

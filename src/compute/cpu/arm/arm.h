@@ -1,0 +1,11 @@
+/* The rungs of the Arm ladder. Each is compiled for its ISA, and may be called only where that is present. */
+#ifndef STENO_COMPUTE_CPU_ARM_ARM_H
+#define STENO_COMPUTE_CPU_ARM_ARM_H
+
+#include "compute/cpu/kernels.h"
+
+void steno_cpu_init_neon(steno_cpu_kernels *kernels);
+void steno_cpu_init_dotprod(steno_cpu_kernels *kernels);
+void steno_cpu_init_i8mm(steno_cpu_kernels *kernels);
+
+#endif
