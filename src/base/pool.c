@@ -1,5 +1,6 @@
 #include "base/pool.h"
 
+#include "base/compiler.h"
 #include "base/cpu.h"
 #include "base/error.h"
 #include "base/thread.h"
@@ -13,9 +14,17 @@
 enum { CACHE_LINE = 64, SPINS_PER_CLOCK_READ = 32 };
 
 typedef struct worker {
+    /* Its share of the run: the tasks before `end`. The count falls a little below 0 when threads race for
+     * the last. */
+    atomic_int unclaimed;
+    int end;
+    char apart_from_share[CACHE_LINE];
+
     steno_pool *pool;
     int index;
+    unsigned last_run; /* that it has looked into */
     steno_thread thread;
+    char apart_from_next[CACHE_LINE];
 } worker;
 
 /* Where threads sleep until something holds. Waking nobody costs one load. */
@@ -26,15 +35,15 @@ typedef struct waiting_room {
 
 struct steno_pool {
     /* The run. A claimed task keeps it from ending, so whoever holds one may read the plain fields. */
-    atomic_int unclaimed; /* falls a little below 0 when threads race for the last task */
-    int count;
+    atomic_uint run;
     steno_task *task;
     void *context;
-    char apart_from_claims[CACHE_LINE];
+    int threads;
+    atomic_bool closing;
+    char apart_from_news[CACHE_LINE];
     atomic_int unfinished;
     char apart_from_results[CACHE_LINE];
 
-    atomic_bool closing;
     waiting_room idle_workers, caller;
 
     steno_mutex mutex;
@@ -42,29 +51,29 @@ struct steno_pool {
     unsigned next_ticket, served_ticket;
     steno_condition turn;
 
-    int threads;
+    char apart_from_turns[CACHE_LINE];
     worker workers[]; /* the first stands for the caller */
 };
 
-static bool has_news(steno_pool *pool)
+static bool has_news(const worker *self)
 {
-    return atomic_load(&pool->unclaimed) > 0 || atomic_load(&pool->closing);
+    return atomic_load(&self->pool->run) != self->last_run || atomic_load(&self->pool->closing);
 }
 
-static bool is_finished(steno_pool *pool)
+static bool is_finished(const worker *self)
 {
-    return atomic_load(&pool->unfinished) == 0;
+    return atomic_load(&self->pool->unfinished) == 0;
 }
 
-static bool spin_until(steno_pool *pool, bool (*holds)(steno_pool *))
+static bool spin_until(const worker *self, bool (*holds)(const worker *))
 {
-    if (holds(pool))
+    if (holds(self))
         return true;
     const double deadline = steno_clock() + SPIN_SECONDS;
     do {
         for (int i = 0; i < SPINS_PER_CLOCK_READ; i++) {
             steno_cpu_relax();
-            if (holds(pool))
+            if (holds(self))
                 return true;
         }
     } while (steno_clock() < deadline);
@@ -72,12 +81,13 @@ static bool spin_until(steno_pool *pool, bool (*holds)(steno_pool *))
 }
 
 /* A sleeper signs in and then looks; a waker writes and then counts sleepers. One of them sees the other. */
-static void wait_until(steno_pool *pool, waiting_room *room, bool (*holds)(steno_pool *))
+static void wait_until(const worker *self, waiting_room *room, bool (*holds)(const worker *))
 {
-    while (!spin_until(pool, holds)) {
+    steno_pool *pool = self->pool;
+    while (!spin_until(self, holds)) {
         steno_mutex_lock(&pool->mutex);
         atomic_fetch_add(&room->sleepers, 1);
-        if (!holds(pool))
+        if (!holds(self))
             steno_condition_wait(&room->condition, &pool->mutex);
         atomic_fetch_sub(&room->sleepers, 1);
         steno_mutex_unlock(&pool->mutex);
@@ -93,23 +103,40 @@ static void wake(steno_pool *pool, waiting_room *room)
     steno_mutex_unlock(&pool->mutex);
 }
 
+static void share_out(steno_pool *pool, int count)
+{
+    for (int i = 0, first = 0; i < pool->threads; i++) {
+        const int end = (int)STENO_DIVIDE_UP((int64_t)count * (i + 1), pool->threads);
+        pool->workers[i].end = end;
+        atomic_store_explicit(&pool->workers[i].unclaimed, end - first, memory_order_release);
+        first = end;
+    }
+}
+
+/* The worker's own share first, and then what is left of the others'. */
 static void run_claimed_tasks(steno_pool *pool, int worker_index)
 {
     int finished = 0;
-    for (int left; (left = atomic_fetch_sub(&pool->unclaimed, 1)) > 0; finished++)
-        pool->task(pool->context, pool->count - left, worker_index);
+    for (int i = 0; i < pool->threads; i++) {
+        worker *owner = &pool->workers[(worker_index + i) % pool->threads];
+        for (int left; atomic_load_explicit(&owner->unclaimed, memory_order_relaxed) > 0 &&
+                       (left = atomic_fetch_sub(&owner->unclaimed, 1)) > 0;
+             finished++)
+            pool->task(pool->context, owner->end - left, worker_index);
+    }
     if (finished > 0 && atomic_fetch_sub(&pool->unfinished, finished) == finished)
         wake(pool, &pool->caller);
 }
 
 static void work(void *context)
 {
-    const worker *self = context;
+    worker *self = context;
     steno_pool *pool = self->pool;
     for (;;) {
-        wait_until(pool, &pool->idle_workers, has_news);
+        wait_until(self, &pool->idle_workers, has_news);
         if (atomic_load(&pool->closing))
             return;
+        self->last_run = atomic_load(&pool->run);
         run_claimed_tasks(pool, self->index);
     }
 }
@@ -138,14 +165,14 @@ void steno_pool_run(steno_pool *pool, int count, steno_task *task, void *context
         return;
     }
     take_turn(pool);
-    pool->count = count;
     pool->task = task;
     pool->context = context;
-    atomic_store(&pool->unfinished, count);
-    atomic_store(&pool->unclaimed, count);
+    atomic_store_explicit(&pool->unfinished, count, memory_order_relaxed);
+    share_out(pool, count);
+    atomic_fetch_add(&pool->run, 1);
     wake(pool, &pool->idle_workers);
     run_claimed_tasks(pool, 0);
-    wait_until(pool, &pool->caller, is_finished);
+    wait_until(pool->workers, &pool->caller, is_finished);
     end_turn(pool);
 }
 
@@ -167,8 +194,9 @@ steno_status steno_pool_open(steno_pool **pool, int threads, steno_error *error)
     steno_condition_init(&self->turn);
     steno_condition_init(&self->idle_workers.condition);
     steno_condition_init(&self->caller.condition);
-    for (int i = 1; i < threads; i++) {
+    for (int i = 0; i < threads; i++)
         self->workers[i] = (worker){.pool = self, .index = i};
+    for (int i = 1; i < threads; i++) {
         const steno_status status =
             steno_thread_start(&self->workers[i].thread, work, &self->workers[i], error);
         if (status != STENO_OK) {

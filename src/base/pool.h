@@ -1,7 +1,9 @@
 /* The threads that share one piece of work.
  *
- * Threads claim tasks from a counter, and a run ends when its tasks are done, not when every thread has
- * arrived: a worker that the system has put aside holds up nothing that it has not begun. */
+ * Each thread starts on its own share of the tasks, in their order, so that from one run to the next it tends
+ * to meet data that is in its own cache. Then it helps with the others' shares. A run ends when its tasks are
+ * done, not when every thread has arrived: a worker that the system has put aside holds up nothing that it
+ * has not begun. */
 #ifndef STENO_BASE_POOL_H
 #define STENO_BASE_POOL_H
 

@@ -11,7 +11,7 @@
 enum {
     BLOCK = STENO_CPU_KEY_BLOCK,
     MIN_ROWS_TO_PACK = 16,
-    MAX_TILE_ROWS = 16,
+    MAX_TILE_ROWS = 16,   /* no product with values has more */
     BAND_ROWS = 48,       /* of one item */
     WAVE_BYTES = 4 << 20, /* of heads packed at once, which bounds the scratch */
     STREAM_DISTANCE = 4 << 10,
@@ -43,6 +43,7 @@ typedef struct attention_job {
     const steno_attention_op *op;
     int size; /* of a head */
     int first_unit, bands;
+    int parts; /* of the packing of a unit */
     steno_head_layout layout;
     size_t unit_bytes; /* a packed head, and after it the positions that its group needs */
 } attention_job;
@@ -286,14 +287,16 @@ static void attend_tiles(const void *context, int item, void *scratch)
     }
 }
 
-static void pack_unit(const void *context, int unit, void *scratch)
+static void pack_unit(const void *context, int item, void *scratch)
 {
     const attention_job *job = context;
+    const int unit = item / job->parts, part = item % job->parts;
     const band at = band_of_item(job, unit * job->bands);
-    steno_head_pack(job->cpu, &job->layout, &job->op->keys, &job->op->values, at.group->first_key,
-                    at.group->keys, at.head, wave_head(job, unit), scratch);
+    const steno_head_source source = {&job->op->keys, &job->op->values, at.group->first_key, at.group->keys,
+                                      at.head};
+    steno_head_pack(job->cpu, &job->layout, source, part, job->parts, wave_head(job, unit), scratch);
     const steno_relative *relative = &job->op->relative;
-    if (relative->table.buffer)
+    if (relative->table.buffer && part == job->parts - 1)
         steno_head_pack_backwards(job->cpu, &job->layout, &relative->table, relative->zero_row,
                                   relative->zero_row + at.group->position + at.group->rows - 1,
                                   at.group->rows + at.group->keys - 1, at.head,
@@ -358,7 +361,8 @@ void steno_cpu_attention(const steno_cpu *cpu, const steno_attention_op *op, int
     }
     while (job.first_unit < units) {
         const int wave = wave_units(&job, units - job.first_unit);
-        steno_cpu_share(cpu, wave, cycles, pack_unit, &job);
+        job.parts = steno_head_parts(cpu, wave, op->groups.max_keys);
+        steno_cpu_share(cpu, wave * job.parts, cycles, pack_unit, &job);
         steno_cpu_share(cpu, wave * job.bands, cycles, attend_tiles, &job);
         job.first_unit += wave;
     }

@@ -19,6 +19,7 @@ enum {
     STREAMED_STRIP_BYTES = 32 << 10,
     STREAM_DISTANCE = 4 << 10, /* how far a lone tile fetches ahead */
     SPANS_PER_THREAD = 4,
+    PACK_CYCLES = 6, /* for an element that comes from another core's cache */
 };
 
 /* At the end of each packed input's row. */
@@ -34,7 +35,8 @@ typedef struct linear_job {
     char *inputs;
     size_t input_stride;
     int first_row, rows; /* of this wave */
-    int bands, strip_panels, span_panels;
+    int bands, bands_per_thread;
+    int spans, strip_panels, span_panels;
 } linear_job;
 
 /* An odd number of lines, so that the rows of a tile fall into different cache sets. */
@@ -189,28 +191,36 @@ static void multiply_strip(const linear_job *job, int first_row, int rows, int f
     }
 }
 
-/* Neighbouring items have the same span, which so stays in L2. */
+/* A thread's share of the items is the rows that it packed, and mostly those that it wrote in the op before.
+ * Within that, neighbouring items have the same span, which so stays in L2. */
 static void multiply_span(const void *context, int item, void *scratch)
 {
     const linear_job *job = context;
-    const int first_row = item % job->bands * BAND_ROWS, rows = STENO_MIN(BAND_ROWS, job->rows - first_row);
-    const int first = item / job->bands * job->span_panels;
+    const int together = job->bands_per_thread, span = item / together % job->spans;
+    const int first_row = (item / together / job->spans * together + item % together) * BAND_ROWS;
+    const int rows = STENO_MIN(BAND_ROWS, job->rows - first_row);
+    const int first = span * job->span_panels;
     const int end = STENO_MIN(first + job->span_panels, job->matrix->panel_count);
-    for (int panel = first; panel < end; panel += job->strip_panels)
-        multiply_strip(job, first_row, rows, panel, STENO_MIN(job->strip_panels, end - panel), scratch);
+    for (int panel = first; panel < end && rows > 0; panel += job->strip_panels) {
+        const int panels = STENO_MIN(job->strip_panels, end - panel);
+        multiply_strip(job, first_row, rows, panel, panels, scratch);
+    }
 }
 
 static void choose_blocking(linear_job *job)
 {
     const steno_cpu_matrix *matrix = job->matrix;
+    const int threads = steno_pool_threads(job->cpu->pool);
     job->bands = STENO_DIVIDE_UP(job->rows, BAND_ROWS);
+    job->bands_per_thread = STENO_DIVIDE_UP(job->bands, threads);
     const int fitting =
         (int)((job->bands > 1 ? REUSED_STRIP_BYTES : STREAMED_STRIP_BYTES) / matrix->panel_bytes);
     job->strip_panels = STENO_CLAMP(fitting, 1, MAX_STRIP_COLUMNS / matrix->product->panel_columns);
-    const int spans = STENO_DIVIDE_UP(steno_pool_threads(job->cpu->pool) * SPANS_PER_THREAD, job->bands);
+    const int spans = STENO_DIVIDE_UP(threads * SPANS_PER_THREAD, job->bands);
     job->span_panels = STENO_DIVIDE_UP(matrix->panel_count, spans);
     if (job->bands > 1)
         job->span_panels = STENO_MIN(job->span_panels, job->strip_panels);
+    job->spans = STENO_DIVIDE_UP(matrix->panel_count, job->span_panels);
 }
 
 void steno_cpu_linear(const steno_cpu *cpu, const steno_linear_op *op, int count)
@@ -225,10 +235,10 @@ void steno_cpu_linear(const steno_cpu *cpu, const steno_linear_op *op, int count
     };
     for (; job.first_row < count; job.first_row += job.rows) {
         job.rows = STENO_MIN(count - job.first_row, wave_rows(matrix));
-        steno_cpu_share(cpu, job.rows, 2 * (size_t)matrix->depth, pack_row, &job);
+        steno_cpu_share(cpu, job.rows, PACK_CYCLES * (size_t)matrix->depth, pack_row, &job);
         choose_blocking(&job);
         const size_t lines = (size_t)job.span_panels * matrix->panel_bytes / STENO_CPU_LINE;
-        steno_cpu_share(cpu, job.bands * STENO_DIVIDE_UP(matrix->panel_count, job.span_panels),
+        steno_cpu_share(cpu, STENO_ROUND_UP(job.bands, job.bands_per_thread) * job.spans,
                         lines * (size_t)(8 + STENO_MIN(job.rows, BAND_ROWS)), multiply_span, &job);
     }
 }

@@ -4,7 +4,12 @@
 
 #include <string.h>
 
-enum { CENTRE_BYTES = STENO_MAX_HEAD_SIZE * sizeof(float), CENTRE_SAMPLES = 64, ROWS_AHEAD = 16 };
+enum {
+    CENTRE_BYTES = STENO_MAX_HEAD_SIZE * sizeof(float),
+    CENTRE_SAMPLES = 64,
+    ROWS_AHEAD = 16,
+    PARTS_PER_THREAD = 3
+};
 
 steno_head_layout steno_head_layout_of(const steno_cpu *cpu, int size, int max_keys)
 {
@@ -103,16 +108,26 @@ static void pack_values(const steno_head_layout *layout, const head_rows *values
     }
 }
 
-void steno_head_pack(const steno_cpu *cpu, const steno_head_layout *layout, const steno_view *keys,
-                     const steno_view *values, int first, int count, int index, char *head, float *scratch)
+/* Each part finds the centres again, so there are no more than pay. */
+int steno_head_parts(const steno_cpu *cpu, int heads, int max_keys)
 {
-    const head_rows key_rows = open_rows(cpu, keys, first, 1, count, index, layout->size);
-    const head_rows value_rows = open_rows(cpu, values, first, 1, count, index, layout->size);
-    memcpy(head, value_rows.centre, CENTRE_BYTES);
-    for (int key = 0; key < count; key += STENO_CPU_KEY_BLOCK) {
-        const steno_key_block block = steno_head_block(layout, head, count, key);
-        pack_keys(layout, &key_rows, key, block, scratch);
-        pack_values(layout, &value_rows, key, block, scratch);
+    const int wanted = STENO_DIVIDE_UP(PARTS_PER_THREAD * steno_pool_threads(cpu->pool), heads);
+    return STENO_MIN(wanted, STENO_DIVIDE_UP(max_keys, STENO_CPU_KEY_BLOCK));
+}
+
+void steno_head_pack(const steno_cpu *cpu, const steno_head_layout *layout, steno_head_source source,
+                     int part, int parts, char *head, float *scratch)
+{
+    const head_rows keys =
+        open_rows(cpu, source.keys, source.first, 1, source.count, source.index, layout->size);
+    const head_rows values =
+        open_rows(cpu, source.values, source.first, 1, source.count, source.index, layout->size);
+    if (part == 0)
+        memcpy(head, values.centre, CENTRE_BYTES);
+    for (int key = part * STENO_CPU_KEY_BLOCK; key < source.count; key += parts * STENO_CPU_KEY_BLOCK) {
+        const steno_key_block block = steno_head_block(layout, head, source.count, key);
+        pack_keys(layout, &keys, key, block, scratch);
+        pack_values(layout, &values, key, block, scratch);
     }
 }
 
@@ -153,6 +168,7 @@ steno_cpu_scratch steno_cpu_store_scratch(void)
 typedef struct store_job {
     const steno_cpu *cpu;
     const steno_store_op *op;
+    int parts;
 } store_job;
 
 static void fill_head(const void *context, int item, void *scratch)
@@ -160,15 +176,17 @@ static void fill_head(const void *context, int item, void *scratch)
     const store_job *job = context;
     const steno_store_op *op = job->op;
     const steno_cpu_store *store = (const steno_cpu_store *)op->store;
+    const int unit = item / job->parts, head = unit % store->head.heads;
     const steno_group *group =
-        (const steno_group *)steno_cpu_bytes(op->groups.table) + item / store->head.heads;
-    const int head = item % store->head.heads;
-    steno_head_pack(job->cpu, &store->layout, &op->keys, &op->values, group->first_row, group->rows, head,
+        (const steno_group *)steno_cpu_bytes(op->groups.table) + unit / store->head.heads;
+    const steno_head_source source = {&op->keys, &op->values, group->first_row, group->rows, head};
+    steno_head_pack(job->cpu, &store->layout, source, item % job->parts, job->parts,
                     steno_store_head(store, group->first_key, head), scratch);
 }
 
 void steno_cpu_fill_store(const steno_cpu *cpu, const steno_store_op *op, int count)
 {
-    const size_t cycles = 4 * (size_t)op->groups.max_rows * (size_t)op->store->head_size;
-    steno_cpu_share(cpu, count * op->store->heads, cycles, fill_head, &(store_job){cpu, op});
+    const int units = count * op->store->heads, parts = steno_head_parts(cpu, units, op->groups.max_rows);
+    const size_t cycles = 4 * (size_t)(op->groups.max_rows / parts) * (size_t)op->store->head_size;
+    steno_cpu_share(cpu, units * parts, cycles, fill_head, &(store_job){cpu, op, parts});
 }

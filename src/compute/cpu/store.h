@@ -33,9 +33,18 @@ typedef struct steno_cpu_store {
 steno_head_layout steno_head_layout_of(const steno_cpu *cpu, int size, int max_keys);
 /* The block that starts at key `first` of a head with `keys` in all. */
 steno_key_block steno_head_block(const steno_head_layout *layout, char *head, int keys, int first);
-/* Packs head `index` of `count` rows from `first`. Needs `steno_cpu_store_scratch`. */
-void steno_head_pack(const steno_cpu *cpu, const steno_head_layout *layout, const steno_view *keys,
-                     const steno_view *values, int first, int count, int index, char *head, float *scratch);
+
+/* Head `index` of `count` rows from `first`. */
+typedef struct steno_head_source {
+    const steno_view *keys, *values;
+    int first, count, index;
+} steno_head_source;
+
+/* Into how many parts to cut the packing of each head, so that every thread has some. */
+int steno_head_parts(const steno_cpu *cpu, int heads, int max_keys);
+/* Needs `steno_cpu_store_scratch`. */
+void steno_head_pack(const steno_cpu *cpu, const steno_head_layout *layout, steno_head_source source,
+                     int part, int parts, char *head, float *scratch);
 
 /* Packs head `index` of `count` rows of a table, from row `last` backwards and less row `centre`, as one run
  * of key panels. */
