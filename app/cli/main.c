@@ -42,6 +42,8 @@ static const cli_command commands[] = {
      "Show what a local or cached model holds"},
     {"steno models convert", "MODEL", 1, OPTIONS_OFFLINE | OPTIONS_CONVERT, command_models_convert,
      "Write a model as one smaller GGUF file"},
+    {"steno doctor", "", 0, OPTIONS_RUNTIME | OPTIONS_JSON, command_doctor,
+     "Test the GPUs, and report what steno knows of this machine"},
     {"steno bench", "", 0, OPTIONS_LOADING | OPTIONS_BENCH | OPTIONS_JSON, command_bench,
      "Time each stage of a model on this machine"},
 };

@@ -178,7 +178,10 @@ static steno_status load_and_check(model_catalog *catalog, size_t index, steno_e
     steno_model *model;
     steno_stream *stream;
     STENO_TRY(load(catalog, index, &catalog->config->model, &model, error));
-    STENO_TRY(steno_stream_open(&stream, model, &catalog->config->stream, error));
+    steno_stream_options options = catalog->config->stream;
+    if (catalog->config->dialect == SERVER_WHISPER_CPP) /* which passes over some demands */
+        whisper_params_apply(&catalog->config->whisper, steno_model_get_info(model), &options);
+    STENO_TRY(steno_stream_open(&stream, model, &options, error));
     steno_stream_close(stream);
     return STENO_OK;
 }

@@ -132,35 +132,36 @@ static int place_of(const char *text, const char *const *choices)
     return -1;
 }
 
-static bool choose(upload_form *form, const char *name, const char *text, const char *const *choices,
-                   int *value)
+static int choose(upload_form *form, const char *name, const char *text, const char *const *choices)
 {
     const int place = place_of(text, choices);
-    if (place >= 0) {
-        *value = place;
-        return true;
-    }
+    if (place >= 0)
+        return place;
     steno_string list = {0};
     for (int i = 0; choices[i]; i++)
         steno_string_format(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
     expect(form, false, name, list.failed ? "something else" : list.items);
     steno_string_free(&list);
-    return false;
+    return -1;
 }
 
 bool form_choice(upload_form *form, const char *name, const char *const *choices, int *value)
 {
     const char *text = "";
-    return form_text(form, name, &text) && choose(form, name, text, choices, value);
+    const int place = form_text(form, name, &text) ? choose(form, name, text, choices) : -1;
+    if (place >= 0)
+        *value = place;
+    return place >= 0;
 }
 
 void form_choices(upload_form *form, const char *name, const char *const *choices, unsigned *value)
 {
     size_t at = 0, total = 0;
-    int place;
-    for (const char *text; (text = next_text(form, name, &at, &total));)
-        if (choose(form, name, text, choices, &place))
+    for (const char *text; (text = next_text(form, name, &at, &total));) {
+        const int place = choose(form, name, text, choices);
+        if (place >= 0)
             *value |= 1U << place;
+    }
 }
 
 bool form_boolean(upload_form *form, const char *name, bool *value)

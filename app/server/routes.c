@@ -43,10 +43,11 @@ static bool fits(const char *pattern, const char *path)
 
 const server_route *routes_find(const server_config *config, server_dialect dialect, const char *path)
 {
-    if (dialect == config->dialect && strcmp(path, config->inference_path) == 0)
+    const bool is_inference = strcmp(path, config->inference_path) == 0;
+    if (is_inference && dialect == SERVER_WHISPER_CPP) /* its users often give it OpenAI's path */
         return &inference;
     for (size_t i = 0; i < STENO_COUNT(routes); i++)
         if ((routes[i].dialect == dialect || routes[i].dialect == SERVER_STENO) && fits(routes[i].path, path))
             return &routes[i];
-    return NULL;
+    return is_inference ? &inference : NULL;
 }

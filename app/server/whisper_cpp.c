@@ -2,6 +2,7 @@
 #include "server/answers.h"
 
 #include "base/error.h"
+#include "engine/tools.h"
 #include "output/values.h"
 #include "output/whisper_cpp.h"
 #include "server/upload.h"
@@ -96,6 +97,8 @@ static steno_status read_fields(upload_job *job, upload_form *form, steno_error 
     read_token_times(inference, form);
     STENO_TRY(form_refuse_wish(form, "tinydiarize", error));
 
+    job->stream.always_detect_language =
+        inference->format == REPLY_VERBOSE_JSON && !params->no_language_probabilities;
     whisper_params_apply_to_media(params, &job->media);
     job->joins_channels = params->diarize;
     inference->layout = (whisper_cpp_layout){.speakers = params->diarize, .cue_offset = params->offset_n};
@@ -108,7 +111,7 @@ static steno_status read_fields(upload_job *job, upload_form *form, steno_error 
 /* ---- Segments -------------------------------------------------------------------------------------- */
 
 /* Its "words" are tokens, joined to whole characters. */
-static json_t *describe_tokens(const steno_segment *segment, bool is_timed)
+static json_t *describe_tokens(const steno_segment *segment, bool is_timed, bool has_dtw)
 {
     json_t *words = json_array();
     for (size_t i = 0; segment->token_details && i < segment->token_count;) {
@@ -117,7 +120,7 @@ static json_t *describe_tokens(const steno_segment *segment, bool is_timed)
         if (is_timed) {
             word = value_with_member(word, "start", value_time(token.start));
             word = value_with_member(word, "end", value_time(token.end));
-            word = value_with_member(word, "t_dtw", json_integer(-1));
+            word = value_with_member(word, "t_dtw", json_integer(has_dtw ? llround(token.end * 100) : -1));
         }
         words =
             value_with_item(words, value_with_member(word, "probability", value_score(token.probability)));
@@ -135,9 +138,10 @@ static json_t *describe_verbosely(const inference_job *inference, const steno_se
                      "end", is_timed ? value_time(segment->end) : NULL, "speaker",
                      inference->layout.speakers ? whisper_cpp_speaker(speaker, segment) : NULL, "tokens",
                      value_tokens(segment->tokens, segment->token_count), "words",
-                     describe_tokens(segment, is_timed && job->stream.word_times), "temperature",
-                     value_score(job->stream.temperature), "avg_logprob", upload_score(segment->avg_logprob),
-                     "no_speech_prob", upload_score(segment->no_speech_prob));
+                     describe_tokens(segment, is_timed && job->stream.word_times, inference->params.dtw),
+                     "temperature", value_score(job->stream.temperature), "avg_logprob",
+                     upload_score(segment->avg_logprob), "no_speech_prob",
+                     upload_score(segment->no_speech_prob));
 }
 
 static whisper_cpp_format subtitles_of(reply_format format)
@@ -151,8 +155,6 @@ static json_t *describe(upload_job *job, int channel, const steno_segment *segme
     (void)channel;
     inference_job *inference = (inference_job *)job;
     steno_string *text = &job->documents[0];
-    /* As in whisper-server, one channel has no speakers. */
-    inference->layout.speakers = inference->layout.speakers && media_get_info(job->reader)->channels > 1;
     if (inference->format == REPLY_SRT || inference->format == REPLY_VTT) {
         whisper_cpp_append_segment(text, subtitles_of(inference->format), &inference->layout, segment,
                                    job->segments.count);
@@ -172,15 +174,16 @@ static json_t *with_detection(json_t *object, const upload_job *job)
 {
     const steno_model_info *info = steno_model_get_info(job->model);
     json_t *likely = json_object();
-    float best = 0;
+    const float *probabilities = job->progress.language_probabilities;
+    int best = 0;
     for (int i = 0; i < info->language_count; i++) {
-        const float probability = job->progress.language_probabilities[i];
-        best = fmaxf(best, probability);
-        if (probability > 0.001F)
-            likely = value_with_member(likely, info->languages[i], value_score(probability));
+        best = probabilities[i] > probabilities[best] ? i : best;
+        if (probabilities[i] > 0.001F)
+            likely = value_with_member(likely, info->languages[i], value_score(probabilities[i]));
     }
-    object = value_with_member(object, "detected_language", json_string(upload_language_name(job)));
-    object = value_with_member(object, "detected_language_probability", value_score(best));
+    object = value_with_member(object, "detected_language",
+                               value_string(steno_tool_language_name(info->languages[best])));
+    object = value_with_member(object, "detected_language_probability", value_score(probabilities[best]));
     return value_with_member(object, "language_probabilities", likely);
 }
 

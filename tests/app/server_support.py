@@ -185,7 +185,9 @@ def _servers(tmp_path_factory):
         if not vulkan:
             own["VK_DRIVER_FILES"] = str(folder / "no-driver.json")
         inherited = {name: value for name, value in os.environ.items() if name != "STENO_API_KEY"}
-        started.append(Server([*command, *arguments], folder, inherited | own | (env or {})))
+        started.append(
+            Server([tool(command[0]), *command[1:], *arguments], folder, inherited | own | (env or {}))
+        )
         return started[-1]
 
     yield start

@@ -9,6 +9,7 @@ from cli_support import SAMPLE, Terminal, files_in, objects, sentence, write_qui
 
 COMMANDS = [
     "serve",
+    "doctor",
     "transcribe",
     "live",
     "bench",

@@ -172,6 +172,8 @@ def test_a_malformed_body_is_refused(server, window):
         assert server.request("POST", PATH, body, FORM_TYPE).status == 400
     for kind in ["audio/flac", "multipart/form-data", f"multipart/form-data; boundary=not{BOUNDARY}"]:
         assert server.request("POST", PATH, whole, {"Content-Type": kind}).status == 400
+    unquoted = server.request("POST", PATH, whole.replace(b'"file"', b"file", 1), FORM_TYPE)
+    assert unquoted.status == 400 and "name in quotes" in unquoted.text
     assert server.upload(b"").refusal() == (400, "format")
     assert server.upload(window, path="/v1/audio/translations").refusal() == (400, "unsupported")
 
