@@ -26,6 +26,7 @@ typedef struct steno_checkpoint {
     json_t *keys;
     steno_vocabulary vocabulary; /* as many tokens as the file spells out, which may be none */
     STENO_ARRAY(steno_mapping) files;
+    uint64_t stamp; /* differs once any of those is another file or has been written to; 0 if there is none */
     steno_arena arena; /* names, and whatever else is not in a mapped file */
 } steno_checkpoint;
 

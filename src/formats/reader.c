@@ -12,6 +12,10 @@ steno_status steno_reader_blame(steno_status status, const char *path, steno_err
 steno_status steno_reader_file(steno_checkpoint *checkpoint, const char *path, steno_reader *read,
                                steno_error *error)
 {
+    const steno_path_info info = steno_path_inspect(path);
+    const uint64_t facts[] = {info.identity, info.size, (uint64_t)info.modified};
+    for (size_t i = 0; i < STENO_COUNT(facts); i++)
+        checkpoint->stamp = (checkpoint->stamp ^ facts[i]) * 0x9E3779B97F4A7C15U + 1;
     steno_mapping file;
     STENO_TRY(steno_mapping_open(&file, path, error));
     if (!STENO_ARRAY_PUSH(&checkpoint->files, file)) {

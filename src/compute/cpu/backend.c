@@ -146,8 +146,11 @@ static steno_status advance(steno_backend *backend, steno_program *program, bool
     const double deadline = steno_clock() + SLICE_SECONDS;
     while (program->next < program->op_count) {
         const steno_op *op = &program->ops[program->next++];
-        if (program->counts.of[op->count] > 0)
-            run_op((const steno_cpu *)backend, op, program->counts.of[op->count]);
+        const int count = program->counts.of[op->count];
+        if (count > 0) {
+            run_op((const steno_cpu *)backend, op, count);
+            steno_cpu_count_effort((steno_cpu *)backend, op, count);
+        }
         if (steno_clock() >= deadline)
             break;
     }
@@ -158,6 +161,7 @@ static steno_status advance(steno_backend *backend, steno_program *program, bool
 static void close_backend(steno_backend *backend)
 {
     steno_cpu *cpu = (steno_cpu *)backend;
+    steno_cpu_copy_close(&cpu->copy);
     steno_pages_free(cpu->shared_scratch.bytes, cpu->shared_scratch.size);
     steno_pages_free(cpu->worker_scratch.bytes, cpu->worker_scratch.size);
     steno_heap_free(&cpu->heap);

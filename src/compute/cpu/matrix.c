@@ -19,6 +19,7 @@ typedef struct packing {
     const steno_cpu *cpu;
     const steno_matrix_source *source;
     const steno_cpu_matrix *matrix;
+    char *panels; /* the matrix's, while they are written */
 } packing;
 
 static void read_row(const packing *job, int row, float *out)
@@ -82,9 +83,8 @@ static void take_out_directions(const packing *job, int output, float *row, floa
         ((float *)steno_cpu_row(&matrix->shares, number))[output] = shares[number];
 }
 
-static void pack_panel(const void *context, int panel, void *scratch)
+static void pack_panel_into(const packing *job, int panel, float *scratch, char *out)
 {
-    const packing *job = context;
     const steno_cpu_matrix *matrix = job->matrix;
     const int columns = matrix->product->panel_columns;
     float *row = scratch;
@@ -93,7 +93,13 @@ static void pack_panel(const void *context, int panel, void *scratch)
         if (matrix->directions.base)
             take_out_directions(job, output, row, row + matrix->depth);
     }
-    matrix->product->pack_rows(scratch, matrix->depth, matrix->panels + (size_t)panel * matrix->panel_bytes);
+    matrix->product->pack_rows(scratch, matrix->depth, out);
+}
+
+static void pack_panel(const void *context, int panel, void *scratch)
+{
+    const packing *job = context;
+    pack_panel_into(job, panel, scratch, job->panels + (size_t)panel * job->matrix->panel_bytes);
 }
 
 static bool allocate_directions(steno_cpu *cpu, steno_cpu_matrix *matrix)
@@ -106,6 +112,38 @@ static bool allocate_directions(steno_cpu *cpu, steno_cpu_matrix *matrix)
     matrix->directions = float_rows(floats, depth);
     matrix->shares = float_rows(floats + STENO_CPU_DIRECTIONS * depth, outputs);
     return steno_cpu_reserve(cpu, (steno_cpu_scratch){.shared = sizeof(float[SAMPLE_ROWS]) * (size_t)depth});
+}
+
+static bool pack(steno_cpu *cpu, const steno_matrix_source *source, steno_cpu_matrix *matrix,
+                 bool has_directions)
+{
+    const packing job = {cpu, source, matrix, steno_heap_dense(&cpu->heap, steno_cpu_matrix_bytes(matrix))};
+    if (!job.panels || (has_directions && !allocate_directions(cpu, matrix)))
+        return false;
+    if (has_directions)
+        find_directions(&job, (float *)cpu->shared_scratch.bytes);
+    const size_t cycles = 2 * (size_t)matrix->product->panel_columns * (size_t)matrix->depth;
+    steno_cpu_share(cpu, matrix->panel_count, cycles, pack_panel, &job);
+    matrix->panels = job.panels;
+    return true;
+}
+
+/* One panel is packed all the same. If the copy's is alike, it is of this tensor, and in this build's layout.
+ */
+static bool take_or_pack(steno_cpu *cpu, const steno_matrix_source *source, steno_cpu_matrix *matrix)
+{
+    const size_t size = steno_cpu_matrix_bytes(matrix), last = size - matrix->panel_bytes;
+    const char *copied = steno_cpu_copy_offer(cpu, size);
+    if (copied) {
+        if (!steno_cpu_reserve(cpu, (steno_cpu_scratch){.shared = matrix->panel_bytes}))
+            return false;
+        char *proof = cpu->shared_scratch.bytes;
+        pack_panel_into(&(packing){cpu, source, matrix, NULL}, matrix->panel_count - 1,
+                        (float *)cpu->worker_scratch.bytes, proof);
+        matrix->panels = memcmp(copied + last, proof, matrix->panel_bytes) == 0 ? copied : NULL;
+    }
+    return (matrix->panels || pack(cpu, source, matrix, false)) &&
+           steno_cpu_copy_note(&cpu->copy, matrix->panels, size);
 }
 
 steno_status steno_cpu_create_matrix(steno_backend *backend, const steno_matrix_source *source,
@@ -122,19 +160,11 @@ steno_status steno_cpu_create_matrix(steno_backend *backend, const steno_matrix_
     self->depth = STENO_ROUND_UP(self->head.inputs, depth_step);
     self->panel_count = STENO_DIVIDE_UP(self->head.outputs, product->panel_columns);
     self->panel_bytes = steno_cpu_panel_bytes(product, self->depth);
-    self->panels = steno_heap_dense(&cpu->heap, (size_t)self->panel_count * self->panel_bytes);
     const size_t row_bytes = (size_t)self->depth * sizeof(float), columns = (size_t)product->panel_columns;
-    if (!self->panels ||
-        !steno_cpu_reserve(cpu, (steno_cpu_scratch){.per_worker = (columns + 1) * row_bytes}))
+    const bool is_tall = product->is_quantised && self->head.outputs / TALL >= self->head.inputs;
+    if (!steno_cpu_reserve(cpu, (steno_cpu_scratch){.per_worker = (columns + 1) * row_bytes}) ||
+        !(is_tall ? pack(cpu, source, self, true) : take_or_pack(cpu, source, self)))
         return STENO_FAIL_MEMORY(error);
-
-    const packing job = {cpu, source, self};
-    if (product->is_quantised && self->head.outputs / TALL >= self->head.inputs) {
-        if (!allocate_directions(cpu, self))
-            return STENO_FAIL_MEMORY(error);
-        find_directions(&job, (float *)cpu->shared_scratch.bytes);
-    }
-    steno_cpu_share(cpu, self->panel_count, 2 * columns * (size_t)self->depth, pack_panel, &job);
     *matrix = &self->head;
     return STENO_OK;
 }

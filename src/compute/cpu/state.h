@@ -2,7 +2,7 @@
 #ifndef STENO_COMPUTE_CPU_STATE_H
 #define STENO_COMPUTE_CPU_STATE_H
 
-#include "compute/cpu/cpu.h"
+#include "compute/cpu/copy.h"
 #include "compute/cpu/heap.h"
 #include "compute/cpu/kernels.h"
 
@@ -20,6 +20,8 @@ typedef struct steno_cpu {
     const steno_cpu_product *product, *float_product, *value_product;
     steno_heap heap;
     steno_pages shared_scratch, worker_scratch;
+    steno_cpu_copy copy;
+    steno_cpu_effort effort;
 } steno_cpu;
 
 typedef struct steno_cpu_buffer {
@@ -35,13 +37,18 @@ typedef struct steno_cpu_matrix {
     int depth; /* the inputs, padded with zeros */
     int panel_count;
     size_t panel_bytes;
-    char *panels;
+    const char *panels;
     /* The rows of a vocabulary matrix lie mostly along a few directions, which would use up their 8 bits. So
      * a tall quantised matrix is its panels plus `shares` times `directions`, in f32. Otherwise both are
      * empty. */
     steno_cpu_rows directions; /* [STENO_CPU_DIRECTIONS][depth] */
     steno_cpu_rows shares;     /* [STENO_CPU_DIRECTIONS][the panels' columns] */
 } steno_cpu_matrix;
+
+static inline size_t steno_cpu_matrix_bytes(const steno_cpu_matrix *matrix)
+{
+    return (size_t)matrix->panel_count * matrix->panel_bytes;
+}
 
 static inline void *steno_cpu_bytes(const steno_buffer *buffer)
 {
@@ -115,5 +122,7 @@ steno_cpu_scratch steno_cpu_scores_scratch(void);
 void steno_cpu_scores(const steno_cpu *cpu, const steno_scores_op *op, int count);
 
 void steno_cpu_select(const steno_cpu *cpu, const steno_select_op *op, int count);
+
+void steno_cpu_count_effort(steno_cpu *cpu, const steno_op *op, int count);
 
 #endif
