@@ -1,6 +1,9 @@
 #include "engine/placement.h"
 
 #include "base/error.h"
+#include "compute/cpu/cpu.h"
+
+#include <stdlib.h>
 
 static void describe(steno_placement *placement)
 {
@@ -84,19 +87,33 @@ steno_status steno_placement_load(steno_placement *placement, const steno_bluepr
     return steno_placement_load_on_cpu(placement, blueprint, runtime, options, &reason, error);
 }
 
+static void seek_packed_copy(const steno_placement *placement, const steno_runtime *runtime)
+{
+    const uint64_t source = placement->blueprint->source->stamp;
+    char *folder = runtime->cache_folder && source ? steno_format("%s/packed", runtime->cache_folder) : NULL;
+    const steno_cpu_shelf shelf = {
+        .folder = folder, .least_bytes = 128 << 20, .most_bytes = (uint64_t)4 << 30};
+    if (folder)
+        steno_cpu_seek_copy(placement->backend, shelf, source);
+    free(folder);
+}
+
 steno_status steno_placement_load_on_cpu(steno_placement *placement, const steno_blueprint *blueprint,
                                          steno_runtime *runtime, const steno_model_options *options,
                                          const steno_error *reason, steno_error *error)
 {
     *placement = (steno_placement){.blueprint = blueprint, .fallback = *reason};
     STENO_TRY(steno_runtime_open_cpu(runtime, options->precision, &placement->backend, error));
+    seek_packed_copy(placement, runtime);
     const steno_status status =
         load_network(&(loading){placement, runtime, options}, placement->backend, error);
-    if (status == STENO_OK)
-        describe(placement);
-    else
+    if (status != STENO_OK) {
         steno_placement_leave_device(placement);
-    return status;
+        return status;
+    }
+    steno_cpu_keep_copy(placement->backend);
+    describe(placement);
+    return STENO_OK;
 }
 
 void steno_placement_leave_device(steno_placement *placement)

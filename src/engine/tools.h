@@ -26,7 +26,8 @@ typedef struct steno_bench_request {
  * "features_ms", "encode_ms" and "step_ms" (by beam count); with a batch, "batch" holds "windows",
  * "encode_ms" (per window) and "step_ms". A model that streams has "chunk_ms" too, by the length of its
  * usual chunk: the work on one for a live stream, or in "batch" for that many. Medians of wall times, after a
- * warm-up. */
+ * warm-up. On the CPU "floors", in the report and in "batch", has the least that each of those times could
+ * be. */
 steno_status steno_tool_bench(json_t **report, const steno_bench_request *request, steno_error *error);
 
 /* Tests the machine's GPUs afresh, and gives a new object of all that is known about it; docs/doctor.md has

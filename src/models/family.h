@@ -7,6 +7,7 @@
 
 #include "audio/mel.h"
 #include "base/pool.h"
+#include "compute/cpu/cpu.h"
 #include "models/loader.h"
 #include "text/language.h"
 #include "text/phrases.h"
@@ -108,6 +109,8 @@ typedef struct steno_limits {
 typedef struct steno_stage_times {
     double features, encode, step; /* seconds; the first two for each window */
     double chunk; /* all the work on the usual chunk of `windows` live streams; 0 without native streaming */
+    steno_cpu_effort encode_effort, step_effort,
+        chunk_effort; /* behind those times, where they ran on the CPU */
 } steno_stage_times;
 
 typedef struct steno_family {

@@ -58,7 +58,7 @@ def test_bench_on_a_shape_as_json(steno):
 def test_bench_on_a_model_as_a_table(steno, tiny):
     table = steno("bench", "-m", tiny, "--device", "cpu", "--batch", "2").stdout
     assert re.search(r"decoder step, beam size 5 +[\d.]+ ms", table)
-    assert re.search(r"batch of 2 windows\n +encoder, for each window +[\d.]+ ms\n +decoder step", table)
+    assert re.search(r"batch of 2 windows\n +encoder, for each window +[\d.]+ ms.*\n +decoder step", table)
 
 
 def test_bench_refuses_an_unknown_shape(steno):
