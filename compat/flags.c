@@ -91,7 +91,10 @@ static bool asks_for_nothing(const compat_flag *flag, const char *value)
     bool on;
     if (!takes_value(flag))
         return parse_boolean(value, &on) && !on;
-    return flag->unless && value && strcmp(flag->unless, value) == 0;
+    if (!flag->unless || !value)
+        return false;
+    const bool is_number = flag->kind == FLAG_INTEGER || flag->kind == FLAG_NUMBER;
+    return is_number ? strtod(flag->unless, NULL) == strtod(value, NULL) : strcmp(flag->unless, value) == 0;
 }
 
 steno_status flags_apply(const compat_flag *flag, void *settings, const char *origin, const char *value,

@@ -195,7 +195,7 @@ static int decode(transcription *job, steno_model *model, media_reader *reader)
     if (status == STENO_OK || has_detected(job))
         return write_documents(job);
     const int exit_status = terminal_fail(&error);
-    return exit_status == EXIT_FAILURE && status != STENO_ERROR_IO ? EXIT_NOT_DECODED : exit_status;
+    return status == STENO_ERROR_IO || status == STENO_ERROR_CANCELLED ? exit_status : EXIT_NOT_DECODED;
 }
 
 static int run(transcription *job, steno_model *model, const cli_input *input, const char *output_name)

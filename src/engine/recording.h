@@ -36,10 +36,10 @@ typedef struct steno_recording {
     const steno_pending *gate; /* an open cut that has yet to be reviewed, or NULL */
 
     steno_ballot ballot;
-    int language; /* STENO_DETECT_LANGUAGE while it is not known */
-    bool has_elected;
-    float language_probabilities[STENO_LANGUAGE_COUNT]; /* once it has */
-    steno_tokens history;                               /* of a sequential stream */
+    int language;     /* STENO_DETECT_LANGUAGE while it is not known */
+    bool has_elected; /* a language, by these probabilities; one that was given still counts */
+    float language_probabilities[STENO_LANGUAGE_COUNT];
+    steno_tokens history; /* of a sequential stream */
     double previous_word_end;
 } steno_recording;
 
