@@ -12,6 +12,7 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
+import busy
 import corpus
 import engines
 import report
@@ -39,6 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--ct2-cache", type=Path, default=engines.BUILD / "ct2", metavar="FOLDER", help="for converted models"
     )
+    busy.add_arguments(parser)
     arguments = parser.parse_args()
     if bool(arguments.whisper_cpp) != bool(arguments.ggml_model):
         parser.error("--whisper-cpp and --ggml-model go together")
@@ -78,22 +80,30 @@ def main() -> None:
         for engine in chosen:
             timing.measure(engine, [warm_up])
         runs = timing.run_in_turns(chosen, recordings, arguments.repeats)
+        scorer = corpus.Scorer(arguments.language)
+        results = report.summarise(chosen, runs, recordings, scorer)
+        busy_cells = busy.measure_cells(chosen, results, recordings, arguments)
 
-    scorer = corpus.Scorer(arguments.language)
-    results = report.summarise(chosen, runs, recordings, scorer)
     conditions = {
         "model": arguments.model.resolve().name,
         "recordings": len(recordings),
         "audio_seconds": round(sum(recording.seconds for recording in recordings), 1),
         **asdict(settings),
         "repeats": arguments.repeats,
+        "busy_programs": arguments.busy,
         "processor": report.processor_name(),
         "load_before": round(load, 2),
     }
     report.print_conditions(conditions)
-    report.print_table([report.time_cells(result) | report.error_cells(result, scorer) for result in results])
+    table = [
+        report.time_cells(result) | cells | report.error_cells(result, scorer)
+        for result, cells in zip(results, busy_cells, strict=True)
+    ]
+    report.print_table(table)
     if arguments.json:
-        report.write_json(arguments.json, conditions | {"results": [asdict(result) for result in results]})
+        title = f"{conditions['model']}, {settings.beam_size} beams, {conditions['audio_seconds']} s"
+        contest = {"title": title, "table": table, "results": [asdict(result) for result in results]}
+        report.write_json(arguments.json, conditions | {"contests": [contest]})
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+import busy
 import corpus
 import engines
 import report
@@ -61,6 +62,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--steno", type=Path, default=engines.STENO, metavar="PROGRAM")
     for peer, program in zip(PEERS, ["parakeet-cli", "nemo-speech", "parakeet-cli"], strict=True):
         add(f"--{peer}", type=Path, metavar="PROGRAM", help=f"its {program}")
+    busy.add_arguments(parser)
     arguments = parser.parse_args()
     if {files[0][0] for files in [arguments.parakeet, arguments.nemotron] if files} != {"steno"}:
         parser.error("give --parakeet or --nemotron, each starting with steno=FILE")
@@ -154,7 +156,9 @@ def hold(
     else:
         rows = [report.time_cells(result) for result in results]
     is_random = contest.model in arguments.random
-    for row, result in zip(rows, results, strict=True):
+    busy_cells = busy.measure_cells(contest.entrants, results, [recording], arguments)
+    for row, cells, result in zip(rows, busy_cells, results, strict=True):
+        row.update(cells)
         words = {"words": str(len(result.runs[0].texts[0].split()))}
         row.update(words if is_random else report.error_cells(result, scorer))
     mode = f"in chunks of {contest.chunk_ms} ms" if contest.chunk_ms else "offline"
@@ -182,6 +186,7 @@ def main() -> None:
             "audio_seconds": round(recordings[0].seconds, 1),
             **asdict(settings),
             "repeats": arguments.repeats,
+            "busy_programs": arguments.busy,
             "processor": report.processor_name(),
             "load_before": round(os.getloadavg()[0], 2),
         }

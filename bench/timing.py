@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import wave
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -60,6 +61,16 @@ def measure(engine: engines.Engine, recordings: list[corpus.Recording]) -> Run:
         sys.exit(f"{engine.name} gave {len(texts)} texts for {len(paths)} recordings")
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Run(wall_seconds, usage.ru_utime + usage.ru_stime, peak_bytes, texts)
+
+
+@contextlib.contextmanager
+def busy_programs(count: int) -> Iterator[None]:
+    """Each spins until it is killed, or orphaned."""
+    spin = f"import os\nwhile os.getppid() == {os.getpid()}: sum(range(100_000))"
+    with contextlib.ExitStack() as stack:
+        for _ in range(count):
+            stack.callback(stack.enter_context(subprocess.Popen([sys.executable, "-c", spin])).kill)
+        yield
 
 
 def run_in_turns(
