@@ -2,11 +2,19 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/thread.h"
+#include "models/conformer/state.h"
 #include "models/transducer/job.h"
 
 #include <stdlib.h>
 
 enum { TIMED_STEPS = 16, TIMED_CHUNKS = 4 };
+
+/* The decoder has a back end of its own. */
+static void collect_effort(const transducer_network *network, double share, steno_cpu_effort *sum)
+{
+    steno_cpu_collect_effort(network->lanes[TRANSDUCER_WINDOWS].encoder->backend, share, sum);
+    steno_cpu_collect_effort(network->decoder.backend, share, sum);
+}
 
 static steno_status run_encoder(conformer_encoder *encoder, steno_error *error)
 {
@@ -64,34 +72,39 @@ static steno_status encode_chunks(conformer_encoder *encoder, const transducer_j
 
 /* Once the caches are full, and with one token in each chunk. */
 static steno_status time_chunk(transducer_network *network, const transducer_job *job, float *values,
-                               int streams, double *seconds, steno_error *error)
+                               int streams, steno_stage_times *times, steno_error *error)
 {
     conformer_encoder *encoder = network->lanes[TRANSDUCER_STREAMS].encoder;
     for (int slot = 0; slot < streams; slot++)
         steno_conformer_reset_stream(encoder, slot, job->look_ahead);
     for (int rows = 0; rows < network->shape.left_context; rows += job->look_ahead + 1)
         STENO_TRY(encode_chunks(encoder, job, streams, error));
+    collect_effort(network, 0, NULL);
     const double start = steno_clock();
     for (int i = 0; i < TIMED_CHUNKS; i++) {
         STENO_TRY(encode_chunks(encoder, job, streams, error));
         STENO_TRY(step(&network->decoder, values, streams, error));
     }
-    *seconds = (steno_clock() - start) / TIMED_CHUNKS;
+    times->chunk = (steno_clock() - start) / TIMED_CHUNKS;
+    collect_effort(network, 1.0 / TIMED_CHUNKS, &times->chunk_effort);
     return STENO_OK;
 }
 
 static steno_status time_network(transducer_network *network, const transducer_job *job, float *values,
                                  int windows, int beams, steno_stage_times *times, steno_error *error)
 {
+    collect_effort(network, 0, NULL);
     double start = steno_clock();
     STENO_TRY(encode_windows(network->lanes[TRANSDUCER_WINDOWS].encoder, job, windows, error));
     times->encode = (steno_clock() - start) / windows;
+    collect_effort(network, 1.0 / windows, &times->encode_effort);
     start = steno_clock();
     for (int i = 0; i < TIMED_STEPS; i++)
         STENO_TRY(step(&network->decoder, values, windows * beams, error));
     times->step = (steno_clock() - start) / TIMED_STEPS;
+    collect_effort(network, 1.0 / TIMED_STEPS, &times->step_effort);
     const bool has_slots = windows <= network->head.max_live_streams;
-    return has_slots ? time_chunk(network, job, values, windows, &times->chunk, error) : STENO_OK;
+    return has_slots ? time_chunk(network, job, values, windows, times, error) : STENO_OK;
 }
 
 static steno_status time_features(const steno_network *network, steno_job **job, double *seconds,

@@ -27,8 +27,9 @@ static steno_status time_features(const whisper_network *network, float *feature
 }
 
 static steno_status time_encoder(whisper_encoder *encoder, const float *features, int windows,
-                                 double *seconds, steno_error *error)
+                                 steno_stage_times *times, steno_error *error)
 {
+    steno_cpu_collect_effort(encoder->backend, 0, NULL);
     const double start = steno_clock();
     for (int first = 0; first < windows; first += encoder->capacity) {
         const int count = STENO_MIN(encoder->capacity, windows - first);
@@ -38,7 +39,8 @@ static steno_status time_encoder(whisper_encoder *encoder, const float *features
         for (bool done = false; !done;)
             STENO_TRY(steno_whisper_encoder_advance(encoder, &done, error));
     }
-    *seconds = (steno_clock() - start) / windows;
+    times->encode = (steno_clock() - start) / windows;
+    steno_cpu_collect_effort(encoder->backend, 1.0 / windows, &times->encode_effort);
     return STENO_OK;
 }
 
@@ -60,13 +62,14 @@ static steno_status step(whisper_decoder *decoder, int windows, int beams, steno
     return steno_whisper_decoder_run(decoder, error);
 }
 
-static steno_status time_step(whisper_decoder *decoder, int windows, int beams, double *seconds,
+static steno_status time_step(whisper_decoder *decoder, int windows, int beams, steno_stage_times *times,
                               steno_error *error)
 {
     const double start = steno_clock();
     for (int i = 0; i < TIMED_STEPS; i++)
         STENO_TRY(step(decoder, windows, beams, error));
-    *seconds = (steno_clock() - start) / TIMED_STEPS;
+    times->step = (steno_clock() - start) / TIMED_STEPS;
+    steno_cpu_collect_effort(decoder->backend, 1.0 / TIMED_STEPS, &times->step_effort);
     return STENO_OK;
 }
 
@@ -79,12 +82,13 @@ steno_status steno_whisper_time_stages(steno_network *head, int windows, int bea
             error, STENO_ERROR_ARGUMENT,
             "the model was loaded with room for %d windows, and that is too little for %d of %d beams",
             head->max_jobs, windows, beams);
+    *times = (steno_stage_times){0};
     float *features = malloc((size_t)WHISPER_FRAMES * (size_t)network->shape.mels * sizeof *features);
     if (!features)
         return STENO_FAIL_MEMORY(error);
     steno_status status = time_features(network, features, &times->features, error);
     if (status == STENO_OK)
-        status = time_encoder(&network->encoder, features, windows, &times->encode, error);
+        status = time_encoder(&network->encoder, features, windows, times, error);
     free(features);
-    return status == STENO_OK ? time_step(&network->decoder, windows, beams, &times->step, error) : status;
+    return status == STENO_OK ? time_step(&network->decoder, windows, beams, times, error) : status;
 }
