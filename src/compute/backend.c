@@ -16,13 +16,19 @@ int steno_matrix_source_inputs(const steno_matrix_source *source)
     return (int)(shape[1] * shape[2] * shape[3]);
 }
 
+const steno_tensor *steno_matrix_source_part(const steno_matrix_source *source, int *row)
+{
+    const steno_tensor *const *part = source->parts;
+    for (; *row >= (*part)->shape[0]; part++)
+        *row -= (int)(*part)->shape[0];
+    return *part;
+}
+
 void steno_matrix_source_read(const steno_matrix_source *source, int row, float *out)
 {
     const size_t inputs = (size_t)steno_matrix_source_inputs(source);
-    const steno_tensor *const *part = source->parts;
-    for (; row >= (*part)->shape[0]; part++)
-        row -= (int)(*part)->shape[0];
-    steno_tensor_read(*part, (size_t)row * inputs, inputs, out);
+    const steno_tensor *part = steno_matrix_source_part(source, &row);
+    steno_tensor_read(part, (size_t)row * inputs, inputs, out);
 }
 
 steno_status steno_backend_run(steno_backend *backend, steno_program *program, steno_counts counts,

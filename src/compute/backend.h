@@ -61,6 +61,8 @@ struct steno_backend {
 
 int steno_matrix_source_outputs(const steno_matrix_source *source);
 int steno_matrix_source_inputs(const steno_matrix_source *source);
+/* The part that holds a row, whose number becomes that within the part. */
+const steno_tensor *steno_matrix_source_part(const steno_matrix_source *source, int *row);
 /* One row as floats. Threads may call it together. */
 void steno_matrix_source_read(const steno_matrix_source *source, int row, float *out);
 

@@ -19,6 +19,10 @@ typedef struct steno_counts {
 /* Starts as all zeros but for `limits`. */
 typedef struct steno_plan {
     steno_counts limits; /* the most that a run may ask for */
+    /* An input that is made for the largest plan, and the rows of it that this one can read, so that a GPU
+     * need fetch no others. Optional. */
+    steno_view large_input;
+    int large_input_rows;
     STENO_ARRAY(steno_op) ops;
     steno_error error;
 } steno_plan;

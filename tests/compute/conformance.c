@@ -17,8 +17,14 @@ static int run_cases(test_rig *rig, const char *name, conformance_cases cases)
 
 int conformance_run(const char *name, conformance_open *open, void *user)
 {
+    return conformance_run_some(name, NULL, open, user);
+}
+
+int conformance_run_some(const char *name, const char *pattern, conformance_open *open, void *user)
+{
+    const char *asked = getenv("STENO_TEST_FILTER");
     test_rig rig = {.open = open, .user = user};
-    cmocka_set_test_filter(getenv("STENO_TEST_FILTER"));
+    cmocka_set_test_filter(asked ? asked : pattern);
     print_message("conformance of %s\n", name);
 
     int failures = run_cases(&rig, name, conformance_row_cases);

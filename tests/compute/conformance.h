@@ -20,5 +20,7 @@ typedef steno_backend *conformance_open(void *user);
 
 /* Runs all cases on one back end, and closes it. Gives the number that failed. */
 int conformance_run(const char *name, conformance_open *open, void *user);
+/* Only those that match a pattern, unless that is NULL. */
+int conformance_run_some(const char *name, const char *pattern, conformance_open *open, void *user);
 
 #endif

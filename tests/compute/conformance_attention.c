@@ -164,6 +164,38 @@ static void attention_extreme_scores(void **state)
     check_attention(rig, op, steps, STENO_COUNT(steps), false);
 }
 
+/* Along the keys, scores climb by 1/4 for some queries and fall for the others, so a kernel that lets a row's
+ * peak go stale has to raise it again and again. Every number is exact in f16. */
+static void attention_rising_scores(void **state)
+{
+    test_rig *rig = rig_begin(state);
+    const steno_attention_op op = self_attention(rig, 64);
+    for (int row = 0; row < ROWS; row++) {
+        for (int i = 0; i < op.keys.columns; i++) {
+            rig_row(rig, op.keys, row)[i] = (row - 68) / 32.0;
+            rig_row(rig, op.queries, row)[i] = row % 3 == 0 ? -1 : 1;
+        }
+    }
+    const steno_group step = {.first_row = 0, .rows = 5, .first_key = 3, .keys = 131};
+    check_attention(rig, op, &sequences[2], 1, false);
+    check_attention(rig, op, &step, 1, false);
+}
+
+/* Enough keys for a GPU to share them out among workgroups, more or fewer as groups come and go. */
+static void attention_beams_over_many_keys(void **state)
+{
+    test_rig *rig = rig_begin(state);
+    enum { KEYS = 650 };
+    steno_attention_op op = self_attention(rig, 64);
+    op.keys = rig_view(rig, rig->cache_type, KEYS, op.queries.columns);
+    op.values = rig_view(rig, rig->cache_type, KEYS, op.queries.columns);
+    const steno_group groups[] = {{.first_row = 0, .rows = 5, .first_key = 0, .keys = KEYS},
+                                  {.first_row = 8, .rows = 8, .first_key = 100, .keys = 129},
+                                  {.first_row = 20, .rows = 1, .first_key = 7, .keys = 3},
+                                  {.first_row = 30, .rows = 2, .first_key = 50, .keys = 513}};
+    check_attention(rig, op, groups, STENO_COUNT(groups), true);
+}
+
 /* ---- Stores ---------------------------------------------------------------------------------------- */
 
 enum { SLOTS = 3, MAX_KEYS = 150 };
@@ -288,6 +320,8 @@ static const struct CMUnitTest tests[] = {
     cmocka_unit_test(attention_relative_chunks_over_cache),
     cmocka_unit_test(attention_relative_to_many_keys),
     cmocka_unit_test(attention_extreme_scores),
+    cmocka_unit_test(attention_rising_scores),
+    cmocka_unit_test(attention_beams_over_many_keys),
     cmocka_unit_test(store_read_by_beams_and_prompts),
     cmocka_unit_test(store_head_sizes),
     cmocka_unit_test(store_refilled),

@@ -166,6 +166,16 @@ static void add_outliers(test_rig *rig, steno_linear_op *op, int rows)
     }
 }
 
+/* A norm that measures from a row's first value must not mind if that is an outlier, or far from 0. */
+static void norm_outliers(test_rig *rig, steno_linear_op *op, int rows)
+{
+    op->in = rig_view(rig, STENO_F32, rows, op->in.columns);
+    op->norm = rig_norm(rig, op->in.columns);
+    for (int row = 0; row < rows; row++)
+        for (int i = 0; i < (row % 2 ? op->in.columns : 1); i++)
+            rig_row(rig, op->in, row)[i] += row % 2 ? 20 : 3000;
+}
+
 /* ---- Linear ---------------------------------------------------------------------------------------- */
 
 static void linear_plain(void **state)
@@ -181,6 +191,7 @@ static void linear_f32_views(void **state)
 static void linear_norm(void **state)
 {
     check_edit(state, add_norm);
+    check_edit(state, norm_outliers);
 }
 
 static void linear_residual(void **state)

@@ -130,8 +130,9 @@ static steno_status create_objects(steno_vulkan_backend *backend, steno_error *e
                                           .queueFamilyIndex = (uint32_t)device->capabilities.queue_family};
     STENO_TRY(STENO_VULKAN_CREATE(device, error, vkCreateCommandPool, &pool, &backend->command_pool));
     STENO_TRY(steno_vulkan_fence_create(device, &backend->fence, error));
-    return steno_vulkan_staging_open(&backend->staging, device, &backend->host_heap, backend->command_pool,
-                                     error);
+    STENO_TRY(steno_vulkan_staging_open(&backend->staging, device, &backend->host_heap, backend->command_pool,
+                                        error));
+    return backend->tier == STENO_VULKAN_COOPERATIVE ? steno_vulkan_fragments_ask(backend, error) : STENO_OK;
 }
 
 steno_status steno_vulkan_backend_open(steno_backend **backend, steno_vulkan_device *device, steno_pool *pool,

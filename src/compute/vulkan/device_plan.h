@@ -5,28 +5,29 @@
 #include "compute/vulkan/capabilities.h"
 #include "compute/vulkan/vulkan.h"
 
-enum { STENO_VULKAN_STORAGE_BINDINGS = 12, STENO_VULKAN_PRODUCT_RUNGS = 5 };
+enum { STENO_VULKAN_STORAGE_BINDINGS = 12, STENO_VULKAN_PRODUCT_CHOICES = 10 };
 
 /* What one workgroup of a cooperative kernel takes on. In attention, columns are keys. */
 typedef struct steno_vulkan_block {
     uint32_t rows, columns;
-    uint32_t step;               /* inputs staged at a time */
-    uint32_t down, across, deep; /* subgroups that split the rows, the columns and the step */
-    uint32_t batch;              /* steps fetched at once */
+    uint32_t step;               /* inputs staged at a time; 0 for the narrow product, which stages none */
+    uint32_t down, across, deep; /* subgroups that split the rows, the columns and the inputs */
+    uint32_t batch;              /* in a narrow kernel: slabs, or words, that a lane asks for at once */
+    uint32_t banks;              /* of shared memory; a second saves a barrier in each step */
 } steno_vulkan_block;
 
-/* A product takes the last rung of a ladder whose conditions it meets: a larger block reads less memory for
- * its work, but only pays if it is mostly filled and there are enough of it to keep the device busy. */
-typedef struct steno_vulkan_rung {
+/* A product runs in waves that fill the device, and takes the block whose waves cost least in all. A large
+ * block reads less memory for its work, but only pays if it is mostly filled and so are its waves. */
+typedef struct steno_vulkan_choice {
     steno_vulkan_block block;
-    uint32_t min_rows;
-    float min_load; /* workgroups for each core */
-} steno_vulkan_rung;
+    uint32_t resident; /* workgroups that a core runs at once */
+    float cost;        /* of a wave over 1,024 inputs, where a dispatch that does next to nothing costs 3 */
+} steno_vulkan_choice;
 
-/* The rungs past the last have no rows. */
-typedef struct steno_vulkan_ladder {
-    steno_vulkan_rung rungs[STENO_VULKAN_PRODUCT_RUNGS];
-} steno_vulkan_ladder;
+/* Those past the last have no rows. */
+typedef struct steno_vulkan_choices {
+    steno_vulkan_choice of[STENO_VULKAN_PRODUCT_CHOICES];
+} steno_vulkan_choices;
 
 /* Indices of memory types, best first. */
 typedef struct steno_vulkan_memory_types {
@@ -46,14 +47,16 @@ typedef struct steno_vulkan_plan {
     /* A subgroup's lanes cannot drift apart, and must not be made to wait for each other: lavapipe counts a
      * subgroup's barrier as the workgroup's, and falls out of step when only some subgroups pass one. */
     bool lockstep;
-    steno_vulkan_block attention; /* no rows: the plain kernel does it */
+    bool asks_for_fragments; /* see fragments.h */
+    steno_vulkan_block
+        attention; /* `deep` and `batch` are the narrow kernel's; without rows it does it all */
 
-    steno_vulkan_ladder products[STENO_VULKAN_COOPERATIVE + 1]; /* for each tier */
+    steno_vulkan_choices products[STENO_VULKAN_COOPERATIVE + 1]; /* for each tier */
 
     steno_vulkan_memory_types device_memory, host_memory;
     uint64_t memory_budget, max_buffer_bytes, alignment;
 
-    uint32_t cores;      /* a guess by its type, since Vulkan does not tell */
+    uint32_t cores;      /* a guess by its type, unless it tells */
     uint32_t key_shares; /* workgroups for each head when few queries have many keys */
     int batch_rows;
     double assumed_speed; /* operations a second until it is measured; on the low side */

@@ -22,12 +22,17 @@ void steno_vulkan_add(steno_vulkan_dispatches *out, const steno_vulkan_dispatch 
         (void)STENO_FAIL_MEMORY(&out->error);
 }
 
-static void note_input(steno_vulkan_dispatches *out, const steno_vulkan_buffer *buffer)
+static void note_input(steno_vulkan_dispatches *out, const steno_buffer *head, size_t elements)
 {
+    const steno_vulkan_input input = {steno_vulkan_buffer_of(head),
+                                      STENO_MIN(elements, head->elements) *
+                                          steno_vulkan_element_size(head->type)};
+    if (head->use != STENO_BUFFER_INPUT || input.size == 0)
+        return;
     for (size_t i = 0; i < out->inputs.count; i++)
-        if (out->inputs.items[i] == buffer)
+        if (out->inputs.items[i].buffer == input.buffer)
             return;
-    if (!STENO_ARRAY_PUSH(&out->inputs, buffer)) /* NOLINT(bugprone-sizeof-expression): they are pointers */
+    if (!STENO_ARRAY_PUSH(&out->inputs, input))
         (void)STENO_FAIL_MEMORY(&out->error);
 }
 
@@ -37,8 +42,7 @@ void steno_vulkan_bind(steno_vulkan_dispatches *out, steno_vulkan_dispatch *disp
     if (!buffer)
         return;
     dispatch->bindings[binding] = steno_vulkan_buffer_of(buffer)->bound;
-    if (buffer->use == STENO_BUFFER_INPUT)
-        note_input(out, steno_vulkan_buffer_of(buffer));
+    note_input(out, buffer, buffer->elements);
 }
 
 shader_view steno_vulkan_bind_view(steno_vulkan_dispatches *out, steno_vulkan_dispatch *dispatch, int binding,
@@ -61,6 +65,17 @@ steno_vulkan_region steno_vulkan_scratch(steno_vulkan_dispatches *out, uint64_t 
         (void)steno_vulkan_heap_take(backend->device, &backend->device_heap, size, &backend->scratch,
                                      &out->error);
     return backend->scratch;
+}
+
+steno_vulkan_region steno_vulkan_arrivals(steno_vulkan_dispatches *out, uint32_t count)
+{
+    steno_vulkan_backend *backend = out->backend;
+    const uint64_t size = count * sizeof(uint32_t);
+    if (size > backend->arrivals.size && out->error.status == STENO_OK &&
+        steno_vulkan_heap_take(backend->device, &backend->device_heap, size, &backend->arrivals,
+                               &out->error) == STENO_OK)
+        (void)steno_vulkan_clear(&backend->staging, &backend->arrivals, &out->error);
+    return backend->arrivals;
 }
 
 int steno_vulkan_pieces(const steno_vulkan_dispatches *out, double work)
@@ -111,19 +126,20 @@ static void lower_op(steno_vulkan_dispatches *out, const steno_op *op)
     }
 }
 
-steno_status steno_vulkan_lower(steno_vulkan_dispatches *dispatches, const steno_plan *plan,
-                                steno_error *error)
+steno_vulkan_dispatches steno_vulkan_lower(steno_vulkan_backend *backend, const steno_plan *plan)
 {
+    steno_vulkan_dispatches out = {.backend = backend, .limits = plan->limits};
+    const steno_view large = plan->large_input;
+    if (large.buffer)
+        note_input(&out, large.buffer, large.offset + (size_t)plan->large_input_rows * (size_t)large.stride);
     for (size_t i = 0; i < plan->ops.count; i++) {
         const steno_op *op = &plan->ops.items[i];
-        dispatches->count = op->count;
-        dispatches->limit = plan->limits.of[op->count];
-        dispatches->must_wait = op->waits;
-        lower_op(dispatches, op);
+        out.count = op->count;
+        out.limit = plan->limits.of[op->count];
+        out.must_wait = op->waits;
+        lower_op(&out, op);
     }
-    if (error && dispatches->error.status != STENO_OK)
-        *error = dispatches->error;
-    return dispatches->error.status;
+    return out;
 }
 
 void steno_vulkan_dispatches_free(steno_vulkan_dispatches *dispatches)

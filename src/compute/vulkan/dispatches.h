@@ -22,11 +22,19 @@ typedef struct steno_vulkan_dispatch {
     bool waits;
 } steno_vulkan_dispatch;
 
-/* Starts as all zeros but for `backend`. The first failure is remembered, and later calls do no harm. */
+/* An input, as far as the dispatches read it. */
+typedef struct steno_vulkan_input {
+    const steno_vulkan_buffer *buffer;
+    uint64_t size;
+} steno_vulkan_input;
+
+/* Starts as all zeros but for `backend` and `limits`. The first failure is remembered, and later calls do no
+ * harm. */
 typedef struct steno_vulkan_dispatches {
     steno_vulkan_backend *backend;
+    steno_counts limits;
     STENO_ARRAY(steno_vulkan_dispatch) list;
-    STENO_ARRAY(const steno_vulkan_buffer *) inputs;
+    STENO_ARRAY(steno_vulkan_input) inputs;
     steno_error error;
 
     int count, limit;  /* of the op at hand */
@@ -34,8 +42,7 @@ typedef struct steno_vulkan_dispatches {
     bool scratch_busy; /* since the last barrier */
 } steno_vulkan_dispatches;
 
-steno_status steno_vulkan_lower(steno_vulkan_dispatches *dispatches, const steno_plan *plan,
-                                steno_error *error);
+steno_vulkan_dispatches steno_vulkan_lower(steno_vulkan_backend *backend, const steno_plan *plan);
 void steno_vulkan_dispatches_free(steno_vulkan_dispatches *dispatches);
 
 /* ---- For the files that lower one family of ops each ----------------------------------------------- */
@@ -55,8 +62,9 @@ void steno_vulkan_bind(steno_vulkan_dispatches *out, steno_vulkan_dispatch *disp
                        const steno_buffer *buffer);
 shader_view steno_vulkan_bind_view(steno_vulkan_dispatches *out, steno_vulkan_dispatch *dispatch, int binding,
                                    steno_view view);
-/* At least `size` bytes. */
+/* At least `size` bytes, or `count` counters. */
 steno_vulkan_region steno_vulkan_scratch(steno_vulkan_dispatches *out, uint64_t size);
+steno_vulkan_region steno_vulkan_arrivals(steno_vulkan_dispatches *out, uint32_t count);
 /* Into how many dispatches `work` must be cut for each to fit in a slice. */
 int steno_vulkan_pieces(const steno_vulkan_dispatches *out, double work);
 steno_vulkan_kernel steno_vulkan_cooperative_kernel(const steno_vulkan_plan *plan, uint32_t shader,

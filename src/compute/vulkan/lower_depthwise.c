@@ -26,8 +26,8 @@ void steno_vulkan_lower_convolve(steno_vulkan_dispatches *out, const steno_convo
     dispatch.kernel.block.rows = (uint32_t)op->taps;
     dispatch.kernel.block.columns = STENO_ROUND_UP((uint32_t)op->out.columns, 8 * PLAIN_THREADS);
     dispatch.parameters.depthwise.has_norm = op->norm.gain != NULL;
-    steno_vulkan_bind(out, &dispatch, BIND_WEIGHTS, op->norm.gain);
-    steno_vulkan_bind(out, &dispatch, BIND_BIAS, op->norm.bias);
+    steno_vulkan_bind(out, &dispatch, BIND_GAIN, op->norm.gain);
+    steno_vulkan_bind(out, &dispatch, BIND_SHIFT, op->norm.bias);
     dispatch.grid[0] = (uint32_t)out->limit;
     steno_vulkan_add(out, &dispatch);
 }

@@ -1,7 +1,7 @@
 /* Attention, stores and scores as dispatches. */
 #include "compute/vulkan/dispatches.h"
 
-/* Fewer keys than this are over sooner than a second dispatch to merge their parts. */
+/* Fewer keys than this are over sooner than their parts are merged. */
 enum { MIN_SPLIT_KEYS = 512 };
 
 _Static_assert(sizeof(steno_group) == 5 * sizeof(uint32_t), "as in heads.glsl");
@@ -74,72 +74,91 @@ static void bind_relative(steno_vulkan_dispatches *out, steno_vulkan_dispatch *d
 
 /* Each head has a fixed number of workgroups, and the kernel shares them out among the groups that are live.
  */
-static void lower_few(steno_vulkan_dispatches *out, steno_vulkan_dispatch *attention, steno_groups groups)
+static void lower_split(steno_vulkan_dispatches *out, steno_vulkan_dispatch *attention, steno_groups groups)
 {
     shader_heads *parameters = &attention->parameters.heads;
     const uint32_t limit = (uint32_t)out->limit;
-    attention->kernel.shader = STENO_SHADER_ATTENTION_FEW;
-    attention->kernel.block.rows = groups.max_rows == 1 ? 1 : FEW_ROWS;
+    parameters->max_splits =
+        STENO_MIN(STENO_DIVIDE_UP((uint32_t)groups.max_keys, PLAIN_THREADS), MAX_KEY_SPLITS);
+    const bool merges = attention->kernel.shader == STENO_SHADER_ATTENTION_NARROW_COOPERATIVE;
+    const uint32_t workgroups = out->backend->device->plan.cores * (merges ? 5 : 11) / 2; /* that fill it */
+    parameters->shares = STENO_CLAMP(workgroups / attention->grid[1], 2, limit * parameters->max_splits);
+    const uint64_t parts = (uint64_t)parameters->shares * attention->grid[1] * FEW_ROWS;
     attention->bindings[BIND_PARTS] =
-        attention->bindings[BIND_OUT]; /* a written binding cannot be left empty */
-    if (groups.max_keys < MIN_SPLIT_KEYS) {
+        steno_vulkan_scratch(out, parts * (attention->kernel.head_size + 4) * sizeof(float));
+    attention->grid[2] = STENO_MAX(limit, parameters->shares);
+    attention->kernel.splits = attention->fills_scratch = true;
+    if (merges) {
+        attention->bindings[BIND_ARRIVALS] =
+            steno_vulkan_arrivals(out, parameters->shares * attention->grid[1]);
         steno_vulkan_add(out, attention);
         return;
     }
 
-    parameters->max_splits =
-        STENO_MIN(STENO_DIVIDE_UP((uint32_t)groups.max_keys, PLAIN_THREADS), MAX_KEY_SPLITS);
-    parameters->shares = STENO_MIN(limit * parameters->max_splits, out->backend->device->plan.key_shares);
-    const uint64_t parts = (uint64_t)parameters->shares * attention->grid[1] * attention->kernel.block.rows;
-    attention->bindings[BIND_PARTS] =
-        steno_vulkan_scratch(out, parts * (attention->kernel.head_size + 4) * sizeof(float));
-    attention->grid[2] = STENO_MAX(limit, parameters->shares);
-
     steno_vulkan_dispatch merge = *attention;
-    merge.kernel.shader = STENO_SHADER_ATTENTION_MERGE;
+    merge.kernel = (steno_vulkan_kernel){.shader = STENO_SHADER_ATTENTION_MERGE,
+                                         .threads = PLAIN_THREADS,
+                                         .head_size = attention->kernel.head_size,
+                                         .splits = true};
     merge.grid[2] = STENO_MIN(limit, parameters->shares / 2);
     merge.work = 0;
-    attention->fills_scratch = merge.reads_scratch = true;
+    merge.fills_scratch = false;
+    merge.reads_scratch = true;
     steno_vulkan_add(out, attention);
     steno_vulkan_add(out, &merge);
 }
 
-/* The cooperative kernel reads whole tiles of the table, as they lie. */
-static bool table_has_tiles(const steno_vulkan_plan *plan, const shader_heads *parameters)
+/* Each of these two gives the kernel's queries per workgroup. */
+static uint32_t choose_plain_kernel(steno_vulkan_kernel *kernel, steno_groups groups)
 {
-    return (parameters->table.flags & VIEW_HALF) &&
-           parameters->table_rows >=
-               DISTANCES_UNDER_TILE(plan->tile.rows, plan->tile.columns, plan->attention.columns);
+    if (groups.max_rows > FEW_ROWS || kernel->relative) {
+        kernel->shader = STENO_SHADER_ATTENTION_PLAIN;
+        return PLAIN_THREADS / QUERY_THREADS(kernel->head_size);
+    }
+    kernel->shader = STENO_SHADER_ATTENTION_FEW;
+    kernel->block.rows = groups.max_rows == 1 ? 1 : FEW_ROWS;
+    return FEW_ROWS;
 }
 
-/* Gives the kernel's queries per workgroup. */
-static uint32_t choose_tiled_kernel(const steno_vulkan_backend *backend, steno_vulkan_dispatch *attention)
+static uint32_t choose_cooperative_kernel(const steno_vulkan_backend *backend, steno_vulkan_kernel *kernel,
+                                          const steno_attention_op *op)
 {
-    steno_vulkan_kernel *kernel = &attention->kernel;
-    const bool relative = kernel->relative;
     const steno_vulkan_plan *plan = &backend->device->plan;
-    const uint32_t head_size = kernel->head_size;
+    const steno_vulkan_kernel asked = *kernel;
     steno_vulkan_block block = plan->attention;
-    if (backend->tier != STENO_VULKAN_COOPERATIVE || block.rows == 0 ||
-        (relative && !table_has_tiles(plan, &attention->parameters.heads)) || kernel->format != WEIGHTS_F16) {
-        kernel->shader = STENO_SHADER_ATTENTION_PLAIN;
-        return PLAIN_THREADS / QUERY_THREADS(head_size);
-    }
-    if (head_size > 64 || relative) /* a subgroup's registers then hold one tile of queries at most */
+    const bool narrow = asked.relative || op->keys.index || block.rows == 0 ||
+                        (uint32_t)op->groups.max_rows <= plan->tile.rows;
+    if (asked.head_size > 64) { /* twice the registers and shared memory for each query and key */
         block.rows = block.down * plan->tile.rows;
-    *kernel = steno_vulkan_cooperative_kernel(plan, STENO_SHADER_ATTENTION_COOPERATIVE, block, block.down);
-    kernel->head_size = head_size;
-    kernel->relative = relative;
+        block.columns = STENO_MIN(block.columns, 32);
+    }
+    if (narrow) {
+        block = (steno_vulkan_block){.rows = plan->tile.rows, .deep = block.deep, .batch = block.batch};
+        *kernel = steno_vulkan_cooperative_kernel(plan, STENO_SHADER_ATTENTION_NARROW_COOPERATIVE, block,
+                                                  block.deep);
+    } else {
+        block.deep = block.batch = 0;
+        *kernel =
+            steno_vulkan_cooperative_kernel(plan, STENO_SHADER_ATTENTION_COOPERATIVE, block, block.down);
+        kernel->direct = backend->fragments.direct_sums;
+    }
+    kernel->head_size = asked.head_size;
+    kernel->relative = asked.relative;
     return block.rows;
 }
 
-static void lower_tiled(steno_vulkan_dispatches *out, steno_vulkan_dispatch *attention, steno_groups groups)
+static bool has_tiles_for(const steno_vulkan_backend *backend, const steno_vulkan_dispatch *attention)
 {
-    const uint32_t queries = choose_tiled_kernel(out->backend, attention), heads = attention->grid[1];
+    return backend->tier == STENO_VULKAN_COOPERATIVE && attention->kernel.format == WEIGHTS_F16 &&
+           (!attention->kernel.relative || (attention->parameters.heads.table.flags & VIEW_HALF));
+}
+
+static void lower_by_heads(steno_vulkan_dispatches *out, steno_vulkan_dispatch *attention)
+{
+    const uint32_t heads = attention->grid[1];
     const uint32_t pieces = (uint32_t)steno_vulkan_pieces(out, attention->work);
     const uint32_t piece_heads = STENO_DIVIDE_UP(heads, pieces);
     const double head_work = attention->work / heads;
-    attention->grid[0] = STENO_DIVIDE_UP((uint32_t)groups.max_rows, queries);
     for (uint32_t first = 0; first < heads; first += piece_heads) {
         attention->parameters.heads.first_head = first;
         attention->grid[1] = STENO_MIN(piece_heads, heads - first);
@@ -160,10 +179,18 @@ void steno_vulkan_lower_attention(steno_vulkan_dispatches *out, const steno_atte
     bind_relative(out, &attention, &op->relative);
     attention.work = 4.0 * (op->groups.max_rows + STENO_VULKAN_WORK_PER_BYTE) * op->groups.max_keys *
                      op->queries.columns * out->limit;
-    if (op->groups.max_rows <= FEW_ROWS && !attention.kernel.relative)
-        lower_few(out, &attention, op->groups);
+    /* A written binding cannot be left empty. */
+    attention.bindings[BIND_PARTS] = attention.bindings[BIND_ARRIVALS] = attention.bindings[BIND_OUT];
+
+    const uint32_t queries = has_tiles_for(out->backend, &attention)
+                                 ? choose_cooperative_kernel(out->backend, &attention.kernel, op)
+                                 : choose_plain_kernel(&attention.kernel, op->groups);
+    attention.grid[0] = STENO_DIVIDE_UP((uint32_t)op->groups.max_rows, queries);
+    if (op->groups.max_rows <= FEW_ROWS && op->groups.max_keys >= MIN_SPLIT_KEYS &&
+        !attention.kernel.relative)
+        lower_split(out, &attention, op->groups);
     else
-        lower_tiled(out, &attention, op->groups);
+        lower_by_heads(out, &attention);
 }
 
 static void lower_copy(steno_vulkan_dispatches *out, const steno_store_op *op, steno_view source,

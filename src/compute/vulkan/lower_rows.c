@@ -2,6 +2,10 @@
 #include "compute/vulkan/dispatches.h"
 #include "compute/vulkan/matrix.h"
 
+#include <float.h>
+
+#define NORM_COST 3.5F /* of a dispatch of its own, as a choice counts it */
+
 /* Long runs of rows are cut at multiples of the usual blocks, and so that a norm's grid can hold them. */
 enum { CUT_STEP = 128, MAX_PIECE_ROWS = 32768 };
 
@@ -21,6 +25,13 @@ static steno_vulkan_dispatch begin_rows(steno_vulkan_dispatches *out, steno_view
     return dispatch;
 }
 
+static void bind_norm(steno_vulkan_dispatches *out, steno_vulkan_dispatch *dispatch, steno_norm norm)
+{
+    dispatch->parameters.rows.has_norm = norm.gain != NULL;
+    steno_vulkan_bind(out, dispatch, BIND_GAIN, norm.gain);
+    steno_vulkan_bind(out, dispatch, BIND_SHIFT, norm.bias);
+}
+
 /* All but its target. Without parameters it only converts. */
 static steno_vulkan_dispatch begin_norm(steno_vulkan_dispatches *out, steno_view in, steno_norm norm,
                                         row_range rows)
@@ -30,9 +41,7 @@ static steno_vulkan_dispatch begin_norm(steno_vulkan_dispatches *out, steno_view
         (steno_vulkan_kernel){.shader = STENO_SHADER_NORM,
                               .threads = PLAIN_THREADS,
                               .block.columns = STENO_ROUND_UP((uint32_t)in.columns, 8 * PLAIN_THREADS)};
-    dispatch.parameters.rows.has_bias = norm.gain != NULL;
-    steno_vulkan_bind(out, &dispatch, BIND_WEIGHTS, norm.gain);
-    steno_vulkan_bind(out, &dispatch, BIND_BIAS, norm.bias);
+    bind_norm(out, &dispatch, norm);
     dispatch.grid[0] = rows.end - rows.first;
     dispatch.work = 6.0 * STENO_VULKAN_WORK_PER_BYTE * dispatch.grid[0] * in.columns;
     return dispatch;
@@ -48,33 +57,55 @@ void steno_vulkan_lower_norm(steno_vulkan_dispatches *out, const steno_norm_op *
     }
 }
 
-static steno_vulkan_block choose_block(const steno_vulkan_backend *backend, uint32_t rows, uint32_t outputs)
+/* Weights that are staged leave no room for it in shared memory. */
+static bool norms_by_itself(const steno_vulkan_backend *backend, steno_vulkan_block block,
+                            const steno_linear_op *op)
 {
-    const steno_vulkan_plan *plan = &backend->device->plan;
-    const steno_vulkan_rung *rungs = plan->products[backend->tier].rungs;
-    steno_vulkan_block chosen = rungs[0].block;
-    for (int i = 1; i < STENO_VULKAN_PRODUCT_RUNGS && rungs[i].block.rows > 0; i++) {
-        const steno_vulkan_block block = rungs[i].block;
-        const uint32_t workgroups =
-            STENO_DIVIDE_UP(rows, block.rows) * STENO_DIVIDE_UP(outputs, block.columns);
-        if (rows >= rungs[i].min_rows && (float)workgroups >= rungs[i].min_load * (float)plan->cores)
-            chosen = block;
-    }
-    return chosen;
+    return op->norm.gain && block.step == 0 && backend->fragments.direct_weights &&
+           (uint32_t)op->in.columns <= block.deep * block.batch * SLAB_INPUTS;
 }
 
-static steno_vulkan_kernel choose_product(const steno_vulkan_backend *backend, uint32_t rows,
-                                          uint32_t outputs)
+static steno_vulkan_block choose_block(const steno_vulkan_backend *backend, const steno_linear_op *op,
+                                       uint32_t rows)
 {
-    const steno_vulkan_block block = choose_block(backend, rows, outputs);
-    if (backend->tier == STENO_VULKAN_COOPERATIVE)
-        return steno_vulkan_cooperative_kernel(&backend->device->plan, STENO_SHADER_PRODUCT_COOPERATIVE,
-                                               block, block.down * block.across * block.deep);
-    if (block.rows == FEW_ROWS)
-        return (steno_vulkan_kernel){
-            .shader = STENO_SHADER_PRODUCT_FEW, .threads = FEW_THREADS, .block = block};
-    return (steno_vulkan_kernel){
-        .shader = STENO_SHADER_PRODUCT_PLAIN, .threads = PLAIN_THREADS, .block = block};
+    const steno_vulkan_plan *plan = &backend->device->plan;
+    const steno_vulkan_choice *choices = plan->products[backend->tier].of, *best = choices;
+    float least = FLT_MAX;
+    for (const steno_vulkan_choice *it = choices;
+         it < choices + STENO_VULKAN_PRODUCT_CHOICES && it->block.rows > 0; it++) {
+        const uint32_t workgroups = STENO_DIVIDE_UP(rows, it->block.rows) *
+                                    STENO_DIVIDE_UP((uint32_t)op->weights->outputs, it->block.columns);
+        const uint32_t waves = STENO_DIVIDE_UP(workgroups, plan->cores * it->resident);
+        const float cost = (float)waves * it->cost * (float)op->in.columns / 1024 +
+                           (op->norm.gain && !norms_by_itself(backend, it->block, op) ? NORM_COST : 0);
+        if (cost < least) {
+            least = cost;
+            best = it;
+        }
+    }
+    return best->block;
+}
+
+static steno_vulkan_kernel choose_product(const steno_vulkan_backend *backend, const steno_linear_op *op,
+                                          uint32_t rows)
+{
+    const steno_vulkan_block block = choose_block(backend, op, rows);
+    const bool few = block.rows == FEW_ROWS;
+    steno_vulkan_kernel kernel = {.shader = few ? STENO_SHADER_PRODUCT_FEW : STENO_SHADER_PRODUCT_PLAIN,
+                                  .threads = few ? FEW_THREADS : PLAIN_THREADS,
+                                  .block = block};
+    if (backend->tier == STENO_VULKAN_COOPERATIVE) {
+        const uint32_t shader =
+            block.step == 0 ? STENO_SHADER_PRODUCT_NARROW_COOPERATIVE : STENO_SHADER_PRODUCT_COOPERATIVE;
+        kernel = steno_vulkan_cooperative_kernel(&backend->device->plan, shader, block,
+                                                 block.down * block.across * block.deep);
+        kernel.norms = norms_by_itself(backend, block, op);
+        kernel.direct = backend->fragments.direct_weights;
+        kernel.holders = backend->fragments.holders;
+        kernel.lane_outputs = backend->fragments.lane_outputs;
+    }
+    kernel.format = ((const steno_vulkan_matrix *)op->weights)->format;
+    return kernel;
 }
 
 /* Norms or converts the product's input into the scratch region, and has the product read that instead. */
@@ -118,13 +149,14 @@ static void lower_product(steno_vulkan_dispatches *out, const steno_linear_op *o
     const steno_vulkan_matrix *matrix = (const steno_vulkan_matrix *)op->weights;
     steno_vulkan_dispatch product = begin_rows(out, op->in, rows);
     product.kernel = kernel;
-    if (op->norm.gain ||
-        (kernel.shader == STENO_SHADER_PRODUCT_COOPERATIVE && op->in.buffer->type != STENO_F16))
+    if (kernel.norms)
+        bind_norm(out, &product, op->norm);
+    else if (op->norm.gain || (kernel.lanes > 0 && op->in.buffer->type != STENO_F16))
         prepare_input(out, op, rows, &product);
     bind_ending(out, op, &product);
 
     shader_rows *parameters = &product.parameters.rows;
-    parameters->weight_stride = (uint32_t)(matrix->row_bytes / 16);
+    parameters->weight_stride = (uint32_t)(matrix->strip_bytes / 16);
     for (int first = 0; first < matrix->head.outputs; first += matrix->part_rows) {
         parameters->first_output = (uint32_t)first;
         parameters->outputs = (uint32_t)STENO_MIN(matrix->part_rows, matrix->head.outputs - first);
@@ -132,8 +164,7 @@ static void lower_product(steno_vulkan_dispatches *out, const steno_linear_op *o
         product.grid[0] = STENO_DIVIDE_UP(parameters->outputs, kernel.block.columns);
         product.grid[1] = STENO_DIVIDE_UP(rows.end - rows.first, kernel.block.rows);
         product.work = 2.0 * (rows.end - rows.first) * parameters->outputs * matrix->head.inputs;
-        product.fixed_work =
-            (double)STENO_VULKAN_WORK_PER_BYTE * parameters->outputs * (double)matrix->row_bytes;
+        product.fixed_work = STENO_VULKAN_WORK_PER_BYTE * (double)product.bindings[BIND_WEIGHTS].size;
         steno_vulkan_add(out, &product);
     }
 }
@@ -145,8 +176,7 @@ void steno_vulkan_lower_linear(steno_vulkan_dispatches *out, const steno_linear_
     const uint32_t piece_rows =
         STENO_MIN(STENO_ROUND_UP(STENO_DIVIDE_UP(limit, pieces), CUT_STEP), MAX_PIECE_ROWS);
 
-    steno_vulkan_kernel kernel = choose_product(out->backend, STENO_MIN(piece_rows, limit), outputs);
-    kernel.format = ((const steno_vulkan_matrix *)op->weights)->format;
+    const steno_vulkan_kernel kernel = choose_product(out->backend, op, STENO_MIN(piece_rows, limit));
     for (uint32_t first = 0; first < limit; first += piece_rows)
         lower_product(out, op, kernel, (row_range){first, STENO_MIN(first + piece_rows, limit)});
 }

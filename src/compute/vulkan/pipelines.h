@@ -12,12 +12,16 @@
     X(ATTENTION_COOPERATIVE, attention_cooperative)                                                          \
     X(ATTENTION_FEW, attention_few)                                                                          \
     X(ATTENTION_MERGE, attention_merge)                                                                      \
+    X(ATTENTION_NARROW_COOPERATIVE, attention_narrow_cooperative)                                            \
     X(ATTENTION_PLAIN, attention_plain)                                                                      \
     X(CONVOLVE, convolve)                                                                                    \
+    X(FETCH, fetch)                                                                                          \
+    X(FRAGMENTS_COOPERATIVE, fragments_cooperative)                                                          \
     X(LANES, lanes)                                                                                          \
     X(NORM, norm)                                                                                            \
     X(PRODUCT_COOPERATIVE, product_cooperative)                                                              \
     X(PRODUCT_FEW, product_few)                                                                              \
+    X(PRODUCT_NARROW_COOPERATIVE, product_narrow_cooperative)                                                \
     X(PRODUCT_PLAIN, product_plain)                                                                          \
     X(SCORES, scores)                                                                                        \
     X(SELECT_MERGE, select_merge)                                                                            \
@@ -38,7 +42,9 @@ typedef struct steno_vulkan_kernel {
     steno_vulkan_block block;
     uint32_t format; /* of the weights, or of the keys and values */
     uint32_t head_size;
-    VkBool32 relative, lockstep;
+    VkBool32 norms, relative, splits, lockstep;
+    VkBool32 direct; /* see fragments.h, as for the next two */
+    uint32_t holders, lane_outputs;
     uint32_t shader;
     uint32_t lanes; /* of a subgroup; 0 if it uses none */
 } steno_vulkan_kernel;
@@ -48,6 +54,7 @@ typedef union steno_vulkan_parameters {
     shader_depthwise depthwise;
     shader_heads heads;
     shader_select select;
+    uint32_t words; /* to fetch */
 } steno_vulkan_parameters;
 
 typedef struct steno_vulkan_pipeline {

@@ -3,11 +3,9 @@
  * system's watchdog. */
 #include "compute/vulkan/program.h"
 
-#include "compute/vulkan/dispatches.h"
-
 #include <string.h>
 
-enum { CHUNKS_PER_SLICE = 4 };
+enum { CHUNKS_PER_SLICE = 4, MAX_FETCHING_WORKGROUPS = 4096 };
 
 /* Waking from a fence takes up to 0.2 ms, a tenth of a decoder step, so slices this short are polled for. */
 #define POLL_SECONDS 0.005
@@ -34,7 +32,6 @@ typedef struct recorder {
     steno_vulkan_device *device;
     steno_vulkan_dispatches dispatches;
     vulkan_program *program;
-    steno_counts limits;
     VkDescriptorPool descriptors;
     VkCommandBuffer commands; /* of the open chunk */
     VkPipeline bound;
@@ -43,7 +40,7 @@ typedef struct recorder {
 static steno_status create_descriptor_pool(recorder *record, steno_error *error)
 {
     steno_vulkan_backend *backend = record->dispatches.backend;
-    const uint32_t sets = (uint32_t)STENO_MAX(record->dispatches.list.count, 1);
+    const uint32_t sets = (uint32_t)(record->dispatches.list.count + record->dispatches.inputs.count + 1);
     const VkDescriptorPoolSize sizes[] = {
         {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, sets * STENO_VULKAN_STORAGE_BINDINGS},
         {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, sets}};
@@ -107,22 +104,30 @@ static steno_status record_dispatch(recorder *record, const steno_vulkan_dispatc
     return STENO_OK;
 }
 
-static void record_copy(const recorder *record, const steno_vulkan_region *from,
-                        const steno_vulkan_region *to)
+static steno_status record_fetch(recorder *record, steno_vulkan_region from, steno_vulkan_region to,
+                                 uint64_t size, steno_error *error)
 {
-    const VkBufferCopy copy = {from->offset, to->offset, from->size};
-    record->device->api.vkCmdCopyBuffer(record->commands, from->buffer, to->buffer, 1, &copy);
+    const uint32_t words = (uint32_t)STENO_DIVIDE_UP(size, 16);
+    const steno_vulkan_dispatch fetch = {
+        .kernel = {.shader = STENO_SHADER_FETCH, .threads = PLAIN_THREADS},
+        .parameters.words = words,
+        .bindings = {[BIND_IN] = from, [BIND_OUT] = to},
+        .grid = {STENO_MIN(STENO_DIVIDE_UP(words, PLAIN_THREADS), MAX_FETCHING_WORKGROUPS), 1, 1}};
+    return record_dispatch(record, &fetch, error);
 }
 
-/* Shaders read their inputs many times, so a run starts by bringing them across the bus. */
-static void record_inputs(const recorder *record)
+/* Shaders read their inputs many times, so a run starts by bringing them across the bus. A shader does that:
+ * a few copy commands take longer than a layer of a decoder's step. */
+static steno_status record_inputs(recorder *record, steno_error *error)
 {
     steno_vulkan_barrier(record->device, record->commands, STENO_VULKAN_SHADERS | STENO_VULKAN_COPIES,
-                         STENO_VULKAN_COPIES);
-    record_copy(record, &record->program->counts_input, &record->program->counts_bound);
-    for (size_t i = 0; i < record->dispatches.inputs.count; i++)
-        record_copy(record, &record->dispatches.inputs.items[i]->input,
-                    &record->dispatches.inputs.items[i]->bound);
+                         STENO_VULKAN_SHADERS);
+    for (size_t i = 0; i < record->dispatches.inputs.count; i++) {
+        const steno_vulkan_input *input = &record->dispatches.inputs.items[i];
+        STENO_TRY(record_fetch(record, input->buffer->input, input->buffer->bound, input->size, error));
+    }
+    return record_fetch(record, record->program->counts_input, record->program->counts_bound,
+                        sizeof(steno_counts), error);
 }
 
 /* Anything may run between two chunks, so each starts with a full barrier. */
@@ -133,7 +138,7 @@ static steno_status begin_chunk(recorder *record, steno_error *error)
     STENO_TRY(steno_vulkan_commands_begin(record->device, record->commands, error));
     record->bound = VK_NULL_HANDLE;
     if (record->program->chunk_count == 0)
-        record_inputs(record);
+        STENO_TRY(record_inputs(record, error));
     steno_vulkan_barrier(record->device, record->commands, STENO_VULKAN_SHADERS | STENO_VULKAN_COPIES,
                          STENO_VULKAN_SHADERS);
     return STENO_OK;
@@ -154,7 +159,7 @@ static steno_status record_chunk(recorder *record, size_t *next, steno_error *er
             steno_vulkan_barrier(record->device, record->commands, STENO_VULKAN_SHADERS,
                                  STENO_VULKAN_SHADERS);
         STENO_TRY(record_dispatch(record, dispatch, error));
-        work->per_row[dispatch->count] += dispatch->work / record->limits.of[dispatch->count];
+        work->per_row[dispatch->count] += dispatch->work / record->dispatches.limits.of[dispatch->count];
         work->fixed[dispatch->count] += dispatch->fixed_work;
         total += dispatch->work + dispatch->fixed_work;
     }
@@ -164,11 +169,13 @@ static steno_status record_chunk(recorder *record, size_t *next, steno_error *er
     return STENO_VULKAN_CALL(record->device, error, vkEndCommandBuffer, record->commands);
 }
 
-static steno_status record_program(recorder *record, const steno_plan *plan, steno_error *error)
+static steno_status record_program(recorder *record, steno_error *error)
 {
     steno_vulkan_backend *backend = record->dispatches.backend;
     vulkan_program *program = record->program;
-    STENO_TRY(steno_vulkan_lower(&record->dispatches, plan, error));
+    const steno_error *failure = &record->dispatches.error;
+    if (failure->status != STENO_OK)
+        return STENO_FAIL(error, failure->status, "%s", failure->message);
     const size_t most_chunks = record->dispatches.list.count + 1;
     program->chunks = steno_arena_alloc(&backend->objects, most_chunks, sizeof(VkCommandBuffer));
     program->work = steno_arena_alloc(&backend->objects, most_chunks, sizeof *program->work);
@@ -187,20 +194,24 @@ static steno_status record_program(recorder *record, const steno_plan *plan, ste
     return STENO_OK;
 }
 
+steno_status steno_vulkan_record(steno_vulkan_dispatches *dispatches, steno_program **recorded,
+                                 steno_error *error)
+{
+    recorder record = {.device = dispatches->backend->device,
+                       .dispatches = *dispatches,
+                       .program =
+                           steno_arena_alloc(&dispatches->backend->objects, 1, sizeof(vulkan_program))};
+    const steno_status status = record.program ? record_program(&record, error) : STENO_FAIL_MEMORY(error);
+    steno_vulkan_dispatches_free(dispatches);
+    *recorded = (steno_program *)record.program;
+    return status;
+}
+
 steno_status steno_vulkan_prepare(steno_backend *head, const steno_plan *plan, steno_program **prepared,
                                   steno_error *error)
 {
-    steno_vulkan_backend *backend = steno_vulkan_backend_of(head);
-    recorder record = {.device = backend->device,
-                       .dispatches.backend = backend,
-                       .program = steno_arena_alloc(&backend->objects, 1, sizeof(vulkan_program)),
-                       .limits = plan->limits};
-    if (!record.program)
-        return STENO_FAIL_MEMORY(error);
-    const steno_status status = record_program(&record, plan, error);
-    steno_vulkan_dispatches_free(&record.dispatches);
-    *prepared = (steno_program *)record.program;
-    return status;
+    steno_vulkan_dispatches dispatches = steno_vulkan_lower(steno_vulkan_backend_of(head), plan);
+    return steno_vulkan_record(&dispatches, prepared, error);
 }
 
 /* ---- Running --------------------------------------------------------------------------------------- */

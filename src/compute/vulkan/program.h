@@ -2,7 +2,11 @@
 #ifndef STENO_COMPUTE_VULKAN_PROGRAM_H
 #define STENO_COMPUTE_VULKAN_PROGRAM_H
 
-#include "compute/backend.h"
+#include "compute/vulkan/dispatches.h"
+
+/* Frees the dispatches, whether or not it works. */
+steno_status steno_vulkan_record(steno_vulkan_dispatches *dispatches, steno_program **recorded,
+                                 steno_error *error);
 
 steno_status steno_vulkan_prepare(steno_backend *head, const steno_plan *plan, steno_program **prepared,
                                   steno_error *error);

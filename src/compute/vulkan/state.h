@@ -2,6 +2,7 @@
 #ifndef STENO_COMPUTE_VULKAN_STATE_H
 #define STENO_COMPUTE_VULKAN_STATE_H
 
+#include "compute/vulkan/fragments.h"
 #include "compute/vulkan/staging.h"
 
 typedef struct steno_vulkan_backend {
@@ -9,6 +10,7 @@ typedef struct steno_vulkan_backend {
     steno_vulkan_device *device;
     steno_pool *pool;
     steno_vulkan_tier tier;
+    steno_vulkan_fragments fragments; /* of the cooperative tier */
 
     steno_arena objects; /* buffers, matrices, stores and programs */
     steno_vulkan_heap device_heap, host_heap;
@@ -18,6 +20,7 @@ typedef struct steno_vulkan_backend {
     steno_vulkan_fence fence; /* of the running slice */
     /* Passes values between the dispatches of one op. No slice ends there, so all programs can share it. */
     steno_vulkan_region scratch;
+    steno_vulkan_region arrivals; /* counters that go with it; zeros between dispatches */
 } steno_vulkan_backend;
 
 typedef struct steno_vulkan_buffer {

@@ -2,44 +2,61 @@
 
 #include "compute/vulkan/shaders/interface.h"
 
-enum { VENDOR_NVIDIA = 0x10DE };
+enum { VENDOR_NVIDIA = 0x10DE, ANY_VENDOR = 0 };
 
-static const steno_vulkan_ladder plain_products = {
-    {{{.rows = FEW_ROWS, .columns = FEW_COLUMNS}, 0, 0},
-     {{.rows = 64, .columns = PLAIN_BLOCK_COLUMNS}, 33, 0.5F},
-     {{.rows = 128, .columns = PLAIN_BLOCK_COLUMNS}, 65, 1.5F}}};
+static const steno_vulkan_choices plain_products = {{{{.rows = FEW_ROWS, .columns = FEW_COLUMNS}, 1, 1},
+                                                     {{.rows = 64, .columns = PLAIN_BLOCK_COLUMNS}, 1, 22},
+                                                     {{.rows = 128, .columns = PLAIN_BLOCK_COLUMNS}, 1, 36}}};
 
 typedef struct tiling {
+    uint32_t vendor;
     steno_vulkan_tile tile;
-    uint32_t lanes;
-    steno_vulkan_ladder products;
+    uint32_t lanes, threads; /* the most that a block has */
+    steno_vulkan_choices products;
     steno_vulkan_block attention;
 } tiling;
 
-/* Best first. Every block fits in 32 KiB of shared memory and 256 threads, which fetch whole rows of a step
- * together; a tile has one octet for each lane. Only the first has been tuned, on NVIDIA's H100 and H200. */
+/* Best first. A tile of sums has one octet for each lane; test_tilings.c has what else the kernels expect. */
 static const tiling tilings[] = {
-    /* NVIDIA and AMD. */
+    /* The costs are fitted to times on an H100, in microseconds. */
+    {.vendor = VENDOR_NVIDIA,
+     .tile = {16, 16, 16, false},
+     .lanes = 32,
+     .threads = 512,
+     .products = {{{{8, 16, 0, 1, 1, 16, 3, 0}, 1, 2.25F},
+                   {{16, 32, 0, 1, 1, 8, 5, 0}, 1, 2.6F},
+                   {{16, 48, 0, 1, 1, 8, 5, 0}, 1, 3.9F},
+                   {{16, 64, 0, 1, 1, 4, 5, 0}, 2, 5.3F},
+                   {{32, 64, 128, 1, 2, 2, 0, 2}, 3, 8.5F},
+                   {{64, 128, 64, 1, 4, 1, 0, 1}, 2, 16.4F},
+                   {{80, 128, 64, 1, 4, 1, 0, 1}, 2, 19.3F},
+                   {{96, 128, 64, 1, 4, 1, 0, 1}, 2, 20},
+                   {{128, 128, 64, 1, 4, 1, 0, 1}, 2, 30.3F}}},
+     .attention = {.rows = 128, .columns = 48, .down = 4, .deep = 4, .batch = 8}},
+    /* AMD, whose operands take twice the registers. From here on, costs follow from the blocks' areas. */
     {.tile = {16, 16, 16, false},
      .lanes = 32,
-     .products = {{{{16, 16, 256, 1, 1, 8, 5}, 0, 0},
-                   {{64, 32, 128, 2, 2, 2, 5}, 33, 0.75F},
-                   {{64, 64, 64, 2, 2, 1, 1}, 17, 1.5F},
-                   {{128, 64, 64, 2, 2, 1, 1}, 257, 1.5F},
-                   {{96, 128, 64, 2, 2, 1, 1}, 257, 3}}},
-     .attention = {.rows = 64, .columns = 32, .down = 4}},
+     .threads = 256,
+     .products = {{{{8, 16, 0, 1, 1, 8, 5, 0}, 1, 4},
+                   {{16, 32, 0, 1, 1, 8, 2, 0}, 1, 9},
+                   {{32, 64, 64, 1, 2, 2, 0, 2}, 1, 22},
+                   {{64, 128, 64, 1, 4, 1, 0, 1}, 1, 60},
+                   {{128, 128, 64, 2, 4, 1, 0, 1}, 1, 105}}},
+     .attention = {.rows = 64, .columns = 32, .down = 4, .deep = 4, .batch = 4}},
     /* Intel Xe2. */
     {.tile = {8, 16, 16, false},
      .lanes = 16,
-     .products = {{{{8, 16, 128, 1, 1, 8, 2}, 0, 0},
-                   {{32, 32, 64, 2, 2, 2, 2}, 17, 0.75F},
-                   {{128, 64, 32, 4, 2, 1, 1}, 65, 1.5F}}},
-     .attention = {.rows = 64, .columns = 32, .down = 8}},
+     .threads = 128,
+     .products = {{{{8, 16, 0, 1, 1, 8, 2, 0}, 1, 4},
+                   {{32, 32, 64, 1, 2, 2, 0, 2}, 1, 14},
+                   {{64, 128, 32, 2, 4, 1, 0, 2}, 1, 60}}},
+     .attention = {.rows = 64, .columns = 32, .down = 8, .deep = 4, .batch = 4}},
     /* Lavapipe, whose compile time grows quickly with the work of a lane. */
     {.tile = {8, 8, 8, false},
      .lanes = 8,
-     .products = {{{{8, 8, 32, 1, 1, 4, 2}, 0, 0}, {{32, 32, 16, 2, 2, 1, 1}, 17, 0.5F}}},
-     .attention = {.rows = 32, .columns = 8, .down = 4}},
+     .threads = 64,
+     .products = {{{{8, 8, 0, 1, 1, 8, 1, 0}, 1, 100}, {{32, 32, 32, 2, 2, 1, 0, 2}, 1, 1000}}},
+     .attention = {.rows = 32, .columns = 8, .down = 4, .deep = 2, .batch = 2}},
 };
 
 static bool offers_tile(const steno_vulkan_capabilities *device, steno_vulkan_tile tile, bool half_sums)
@@ -56,13 +73,13 @@ static bool offers_tile(const steno_vulkan_capabilities *device, steno_vulkan_ti
 static const tiling *choose_tiling(const steno_vulkan_capabilities *device)
 {
     if (!device->cooperative_matrices || !device->half_arithmetic || !device->memory_model ||
-        !device->fixed_subgroups || !device->subgroup_votes || device->shared_bytes < 32768 ||
-        device->max_threads < 256)
+        !device->fixed_subgroups || !device->subgroup_votes || device->shared_bytes < 32768)
         return NULL;
     for (size_t i = 0; i < STENO_COUNT(tilings); i++) {
         const tiling *candidate = &tilings[i];
-        if (offers_tile(device, candidate->tile, false) && candidate->lanes >= device->min_lanes &&
-            candidate->lanes <= device->max_lanes)
+        if ((candidate->vendor == ANY_VENDOR || candidate->vendor == device->vendor) &&
+            candidate->threads <= device->max_threads && offers_tile(device, candidate->tile, false) &&
+            candidate->lanes >= device->min_lanes && candidate->lanes <= device->max_lanes)
             return candidate;
     }
     return NULL;
@@ -78,12 +95,11 @@ static void plan_cooperative(steno_vulkan_plan *plan, const steno_vulkan_capabil
     plan->lanes = chosen->lanes;
     plan->lockstep = device->driver_id == VK_DRIVER_ID_MESA_LLVMPIPE;
     plan->products[STENO_VULKAN_COOPERATIVE] = chosen->products;
-    /* Attention sums in f32 too, but its weights leave the registers as an f16 accumulator. */
-    if (offers_tile(device, chosen->tile, true))
-        plan->attention = chosen->attention;
-    /* NVIDIA's operand tiles take half the registers of AMD's, so a subgroup can hold two of queries. */
-    if (device->vendor == VENDOR_NVIDIA)
-        plan->attention.rows *= 2;
+    plan->asks_for_fragments = true;
+    plan->attention = chosen->attention;
+    /* The wide kernel sums in f32 too, but its weights may leave the registers as an f16 accumulator. */
+    if (!offers_tile(device, chosen->tile, true))
+        plan->attention.rows = 0;
 }
 
 void steno_vulkan_plan_kernels(steno_vulkan_plan *plan, const steno_vulkan_capabilities *device,

@@ -3,12 +3,14 @@
 
 /* Each bucket is for twice the rows of the one before. */
 enum { SMALLEST_CLIP_BUCKET = 32, SMALLEST_STREAM_BUCKET = 8, SHORT_CLIP_ROWS = 16 };
+/* Of a run. A GPU starts workgroups for every clip that there might be. */
+enum { MOST_CLIPS = 32 };
 
 /* The most that a run with so many rows can need. */
 static conformer_tally bound(const conformer_shape *shape, conformer_capacity capacity, int rows)
 {
-    const int pieces =
-        capacity.streams > 0 ? STENO_MIN(capacity.streams, rows) : STENO_DIVIDE_UP(rows, SHORT_CLIP_ROWS);
+    const int pieces = capacity.streams > 0 ? STENO_MIN(capacity.streams, rows)
+                                            : STENO_MIN(STENO_DIVIDE_UP(rows, SHORT_CLIP_ROWS), MOST_CLIPS);
     return (conformer_tally){.pieces = pieces,
                              .rows = rows,
                              .frames = CONFORMER_SUBSAMPLING * rows + CONFORMER_FRAME_OVERLAP * pieces,

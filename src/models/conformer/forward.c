@@ -151,7 +151,9 @@ static steno_view prompt(steno_plan *plan, const conformer_encoder *encoder)
 steno_plan steno_conformer_record(const conformer_encoder *encoder, conformer_tally most)
 {
     const conformer_weights *weights = encoder->weights;
-    steno_plan plan = {.limits = steno_conformer_counts(weights->shape, most)};
+    steno_plan plan = {.limits = steno_conformer_counts(weights->shape, most),
+                       .large_input = encoder->inputs.features,
+                       .large_input_rows = most.frames};
     subsample(&plan, encoder);
     for (int index = 0; index < weights->shape->layers; index++) {
         const conformer_layer *layer = &weights->layers[index];

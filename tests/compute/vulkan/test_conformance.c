@@ -2,37 +2,73 @@
 #include "compute/conformance.h"
 #include "compute/vulkan/driver.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct setting {
     const char *name;
     steno_vulkan_tier tier;
     steno_precision precision;
+    const char *cases; /* those that it can change; NULL for all */
+    bool staged;       /* as on a device whose fragments are not known */
+    int only_block;    /* of the products, counting from 1; 0 leaves the choice to the back end */
     steno_vulkan_device *device;
 } setting;
 
 static steno_backend *open_backend(void *user)
 {
     setting *chosen = user;
-    chosen->device = driver_open(chosen->tier);
+    if (!chosen->device)
+        chosen->device = driver_open(chosen->tier);
+    steno_vulkan_plan *plan = &chosen->device->plan;
+    steno_vulkan_choices *products = &plan->products[chosen->tier];
+    plan->asks_for_fragments = !chosen->staged;
+    if (chosen->only_block > 0) {
+        const steno_vulkan_choice only = products->of[chosen->only_block - 1];
+        if (only.block.rows == 0)
+            skip();
+        *products = (steno_vulkan_choices){{only}};
+    }
     return driver_open_backend(chosen->device, NULL, chosen->precision);
+}
+
+static int run(setting chosen)
+{
+    const int failures = conformance_run_some(chosen.name, chosen.cases, open_backend, &chosen);
+    steno_vulkan_device_close(chosen.device);
+    return failures;
+}
+
+/* On a large GPU the cases are too small to choose most blocks. */
+static int run_each_block(setting chosen)
+{
+    int failures = 0;
+    chosen.cases = "linear_*";
+    for (chosen.only_block = 1; chosen.only_block <= STENO_VULKAN_PRODUCT_CHOICES; chosen.only_block++)
+        failures += run(chosen);
+    return failures;
 }
 
 int main(int argc, char **argv)
 {
-    setting settings[] = {
-        {"plain f32", STENO_VULKAN_PLAIN, STENO_PRECISION_F32, NULL},
-        {"plain f16", STENO_VULKAN_PLAIN, STENO_PRECISION_F16, NULL},
-        {"plain int8", STENO_VULKAN_PLAIN, STENO_PRECISION_INT8, NULL},
-        {"cooperative f16", STENO_VULKAN_COOPERATIVE, STENO_PRECISION_F16, NULL},
-        {"cooperative int8", STENO_VULKAN_COOPERATIVE, STENO_PRECISION_INT8, NULL},
+    const steno_vulkan_tier plain = STENO_VULKAN_PLAIN, cooperative = STENO_VULKAN_COOPERATIVE;
+    const steno_precision f16 = STENO_PRECISION_F16, int8 = STENO_PRECISION_INT8;
+    const setting settings[] = {
+        {"plain f32", plain, .precision = STENO_PRECISION_F32},
+        {"plain f16", plain, .precision = f16},
+        {"plain int8", plain, int8, .cases = "linear_*"},
+        {"cooperative f16", cooperative, .precision = f16},
+        {"cooperative int8", cooperative, int8, .cases = "linear_*"},
+        {"cooperative staged products", cooperative, int8, "linear_odd_sizes", .staged = true},
+        {"cooperative staged attention", cooperative, f16, "attention_rising_scores", .staged = true},
     };
     int failures = 0;
-    for (size_t i = 0; i < STENO_COUNT(settings); i++) {
-        if (argc > 1 && !strstr(settings[i].name, argv[1]))
+    for (const setting *it = settings; it < settings + STENO_COUNT(settings); it++) {
+        if (argc > 1 && !strstr(it->name, argv[1]))
             continue;
-        failures += conformance_run(settings[i].name, open_backend, &settings[i]);
-        steno_vulkan_device_close(settings[i].device);
+        failures += run(*it);
+        if (getenv("STENO_TEST_EACH_BLOCK") && !it->staged)
+            failures += run_each_block(*it);
     }
     if (driver.complaints > 0)
         print_error("the validation layer gave %d messages\n", driver.complaints);

@@ -1,9 +1,8 @@
 #version 450
 // Attention for groups of up to ROWS queries, such as beams, which share one read of the keys and values.
 // A block has THREADS keys. A thread holds one whole key, and one octet each of several values.
+#define PARTS_ACCESS
 #include "splits.glsl"
-
-BUFFER(BIND_PARTS, writeonly, vec4, parts);
 
 const uint TEAMS = THREADS / HEAD_OCTETS; // each spans a whole value
 const uint TEAM_KEYS = DIVIDE_UP(THREADS, TEAMS);
@@ -100,7 +99,7 @@ void attend(uint first_key)
     weigh_values(value);
 }
 
-void write_octet(uint row, uint k, bool whole)
+void write_octet(uint row, uint k)
 {
     octet joined;
     float joined_total = 0.0;
@@ -108,25 +107,13 @@ void write_octet(uint row, uint k, bool whole)
         joined[i / 4][i % 4] = scores[row][8 * k + i];
     for (uint i = 0; i < ROW_THREADS; i++)
         joined_total += shares[row][i];
-    if (whole) {
-        STORE(p.target, target, head_at(p.target, row) + k, joined / joined_total)
-        return;
-    }
-    uint at = part_at(gl_WorkGroupID.z, row);
-    UNROLL (part, 2)
-        parts[at + 2 * k + part] = joined[part];
-    if (k == 0)
-        parts[at + PART_WORDS - 1] = vec4(per_row[row], joined_total, 0.0, 0.0);
+    leave_octet(row, k, joined, per_row[row], joined_total);
 }
 
 void main()
 {
-    uint splits = split_count();
-    if (!take_group(gl_WorkGroupID.z / splits))
-        return;
-    uint first_key = gl_WorkGroupID.z % splits * keys_per_split();
-    uint end_key = min(first_key + keys_per_split(), group.keys);
-    if (first_key >= end_key)
+    uint first_key, end_key;
+    if (!take_split(first_key, end_key))
         return;
 
     uint own_row = THREAD / HEAD_OCTETS, own_octet = THREAD % HEAD_OCTETS;
@@ -147,5 +134,5 @@ void main()
     }
     barrier();
     if (own_row < group.rows)
-        write_octet(own_row, own_octet, splits == 1);
+        write_octet(own_row, own_octet);
 }

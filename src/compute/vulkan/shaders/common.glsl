@@ -15,10 +15,16 @@ layout(constant_id = 7) const uint DOWN = 1;
 layout(constant_id = 8) const uint ACROSS = 1;
 layout(constant_id = 9) const uint DEEP = 1;
 layout(constant_id = 10) const uint BATCH = 1;
-layout(constant_id = 11) const uint FORMAT = WEIGHTS_F16; // of the weights, or of the keys and values
-layout(constant_id = 12) const uint HEAD_SIZE = 64;
-layout(constant_id = 13) const bool RELATIVE = false;
-layout(constant_id = 14) const bool LOCKSTEP = false; // see `steno_vulkan_plan`
+layout(constant_id = 11) const uint BANKS = 1;
+layout(constant_id = 12) const uint FORMAT = WEIGHTS_F16; // of the weights, or of the keys and values
+layout(constant_id = 13) const uint HEAD_SIZE = 64;
+layout(constant_id = 14) const bool NORMS = false;
+layout(constant_id = 15) const bool RELATIVE = false;
+layout(constant_id = 16) const bool SPLITS = false;
+layout(constant_id = 17) const bool LOCKSTEP = false; // see `steno_vulkan_plan`
+layout(constant_id = 18) const bool DIRECT = false;   // see fragments.h, as for the next two
+layout(constant_id = 19) const uint HOLDERS = 32;
+layout(constant_id = 20) const uint LANE_OUTPUTS = 1;
 
 layout(binding = BIND_COUNTS) uniform counts_block { uvec4 live_counts; };
 
@@ -30,7 +36,7 @@ layout(binding = BIND_COUNTS) uniform counts_block { uvec4 live_counts; };
 #define BUFFER(slot, access, type, name)                                                                     \
     layout(binding = slot) access buffer name##_block { type name[]; }
 
-const float LOG2_E = 1.44269504;
+const float LOG2_E = 1.44269504, NORM_EPSILON = 1e-5;
 const float LOWEST = -3e38; // stands for minus infinity, which a compiler may assume away
 
 // ---- Octets ----

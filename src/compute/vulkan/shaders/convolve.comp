@@ -3,8 +3,8 @@
 #include "depthwise.glsl"
 #include "row_sum.glsl"
 
-BUFFER(BIND_WEIGHTS, readonly, uvec4, gain);
-BUFFER(BIND_BIAS, readonly, uvec4, shift);
+BUFFER(BIND_GAIN, readonly, uvec4, gain);
+BUFFER(BIND_SHIFT, readonly, uvec4, shift);
 
 const uint HELD = COLUMNS / 8 / THREADS; // octets
 
@@ -46,7 +46,7 @@ void main()
         UNROLL (i, HELD)
             if (THREAD + i * THREADS < p.channels)
                 squares = add_dot(squares, x[i] - mean, x[i] - mean);
-        factor = inversesqrt(sum_over_row(squares, 1) / float(8 * p.channels) + 1e-5);
+        factor = inversesqrt(sum_over_row(squares, 1) / float(8 * p.channels) + NORM_EPSILON);
     }
 
     UNROLL (i, HELD) {

@@ -1,4 +1,4 @@
-// Cooperative matrices. Nothing here or in their kernels knows which lane holds which element.
+// Cooperative matrices. No kernel knows which lane holds which element; fragments.h says how some do without.
 // Tiles move by way of shared memory: from a buffer, some drivers load them two bytes at a time.
 // No unrolled loop may hold a barrier under a condition: NVIDIA's compiler then leaves it rolled, and moves
 // the arrays that it indexes out of the registers, which costs a factor of six.
@@ -14,3 +14,17 @@
 
 #define BY_ROWS gl_CooperativeMatrixLayoutRowMajor
 #define BY_COLUMNS gl_CooperativeMatrixLayoutColumnMajor
+
+// A sum has one octet for each lane.
+const uint TILE_OCTETS = TILE_COLUMNS / 8, LANES = TILE_ROWS * TILE_OCTETS;
+#define LANE gl_SubgroupInvocationID
+
+// A *desk* is a subgroup's own part of shared memory. This comes between its writes and reads.
+void share_desk()
+{
+    if (LOCKSTEP)
+        memoryBarrier(gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
+    else
+        controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared,
+                       gl_SemanticsAcquireRelease);
+}

@@ -44,9 +44,10 @@ octet load_query(uint row, uint k)
     return LOAD(p.queries, queries, at);
 }
 
+uint unindexed_key_row(uint key) { return p.slot_rows * group.first_key + min(key, group.keys - 1); }
 uint key_row(uint key)
 {
-    uint row = p.slot_rows * group.first_key + min(key, group.keys - 1);
+    uint row = unindexed_key_row(key);
     return has(p.keys, VIEW_INDEXED) ? key_index[row] : row;
 }
 

@@ -23,8 +23,10 @@
 /* Products and norms. */
 #define BIND_RESIDUAL 4
 #define BIND_CACHE 6
-#define BIND_WEIGHTS 8 /* also a norm's gain */
+#define BIND_WEIGHTS 8
 #define BIND_BIAS 9
+#define BIND_GAIN 10 /* of a norm, and then its bias */
+#define BIND_SHIFT 11
 
 /* Depthwise convolutions, with a norm's parameters as above. */
 #define BIND_SOURCES 3
@@ -38,7 +40,8 @@
 #define BIND_TABLE 7
 #define BIND_CONTENT_BIAS 8
 #define BIND_POSITION_BIAS 9
-#define BIND_PARTS 10 /* what workgroups leave for a merging kernel; `select` has it too */
+#define BIND_PARTS 10    /* what workgroups leave for a merging kernel; `select` has it too */
+#define BIND_ARRIVALS 11 /* zeros, with which they count themselves instead */
 
 /* Select. */
 #define BIND_RULES 3
@@ -54,13 +57,21 @@
 #define FEW_THREADS 64
 #define MAX_KEY_SPLITS 12 /* Whisper's 1500 keys are 12 blocks of PLAIN_THREADS */
 #define SELECT_SPAN 2048
-#define SELECT_PART_WORDS (5 + 3 * 33)
+#define SELECT_PART_WORDS (4 * (2 + 33))
 
 /* Threads of the plain attention kernel that share one query. */
 #define QUERY_THREADS(head_size) ((head_size) / ((head_size) % 32 == 0 ? 32 : 16))
 
-/* Rows of the table of positions that a tile of queries multiplies for a block of keys, in whole tiles. */
-#define DISTANCES_UNDER_TILE(rows, columns, keys) (((rows) + (keys) + (columns)-2) / (columns) * (columns))
+/* Inputs that share a scale in 8 bits. A *slab* is so many inputs of one tile's outputs. */
+#define SLAB_INPUTS 32
+
+/* Which of a slab's scales is for a lane's value `i`, if it holds values of so many `outputs`. With one, the
+ * lanes take the outputs in turn. With more, neighbouring lanes hold the same ones. */
+#define SCALE_SLOT(lane, i, outputs, lanes, columns)                                                         \
+    ((outputs) == 1 ? (lane) % (columns)                                                                     \
+                    : (lane) * (columns) / (lanes) / (outputs) * (outputs) + (i) % 8 * (outputs) / 8)
+
+#define MAX_LANE_VALUES 16 /* of one tile */
 
 #define WEIGHTS_F32 0
 #define WEIGHTS_F16 1
@@ -86,9 +97,9 @@ STENO_SHARED_STRUCT(shader_rows)
     shader_view source, target, residual, cache;
     uint32_t inputs;                /* octets in a row of `source` */
     uint32_t first_output, outputs; /* of the bound part of the matrix */
-    uint32_t weight_stride;         /* 16-byte words */
+    uint32_t weight_stride;         /* 16-byte words from one strip of the matrix to the next */
     uint32_t target_columns;
-    uint32_t has_bias; /* for a norm: whether to normalise, or only to convert */
+    uint32_t has_norm, has_bias;
     uint32_t activation;
     float scale;
 };
@@ -122,6 +133,15 @@ STENO_SHARED_STRUCT(shader_select)
     shader_view logits;
     uint32_t ids;
     uint32_t spans; /* workgroups for each row */
+};
+
+/* ---- What fragments_cooperative.comp writes for each lane ------------------------------------------ */
+
+STENO_SHARED_STRUCT(shader_fragment)
+{
+    uint32_t values;                  /* that the lane holds of a right operand */
+    uint32_t places[MAX_LANE_VALUES]; /* of each: `column * depth + k` */
+    uint32_t sums_are_left;           /* it holds the same elements of a sum and of a left operand */
 };
 
 #endif

@@ -17,11 +17,11 @@ void main()
     UNROLL (i, HELD) {
         uint k = min(THREAD + i * THREADS, p.inputs - 1);
         x[i] = LOAD_FLOATS(source, at + k);
-        gain[i] = p.has_bias != 0 ? LOAD_FLOATS(weights, k) : octet(0.0);
-        shift[i] = p.has_bias != 0 ? LOAD_FLOATS(bias, k) : octet(0.0);
+        gain[i] = p.has_norm != 0 ? LOAD_FLOATS(norm_gain, k) : octet(0.0);
+        shift[i] = p.has_norm != 0 ? LOAD_FLOATS(norm_shift, k) : octet(0.0);
     }
 
-    if (p.has_bias != 0) {
+    if (p.has_norm != 0) {
         float sum = 0.0, squares = 0.0;
         UNROLL (i, HELD)
             if (THREAD + i * THREADS < p.inputs)
@@ -32,7 +32,7 @@ void main()
             if (THREAD + i * THREADS < p.inputs)
                 squares = add_dot(squares, x[i], x[i]);
         }
-        float factor = inversesqrt(mean_over_row(squares, 1) + 1e-5);
+        float factor = inversesqrt(mean_over_row(squares, 1) + NORM_EPSILON);
         UNROLL (i, HELD)
             x[i] = add_scaled(shift[i], matrixCompMult(x[i], gain[i]), factor);
     }

@@ -1,5 +1,4 @@
-// How every product reads its weights and finishes its sums. `column` counts from the bound part's first
-// output.
+// How every product finishes its sums. `column` counts from the bound part's first output.
 #include "rows.glsl"
 
 BUFFER(BIND_OUT, writeonly, float, target_floats);
@@ -8,36 +7,9 @@ BUFFER(BIND_RESIDUAL, readonly, uvec4, residual);
 BUFFER(BIND_RESIDUAL + 1, readonly, uint, residual_index);
 BUFFER(BIND_CACHE, writeonly, uvec4, cache);
 BUFFER(BIND_CACHE + 1, readonly, uint, cache_index);
-BUFFER(BIND_WEIGHTS, readonly, uvec2, weight_bytes);
+BUFFER(BIND_WEIGHTS, readonly, uvec4, weights);
 BUFFER(BIND_WEIGHTS, readonly, uint, weight_scales);
-
-// ---- Weights; matrix.h draws their layout ----
-
-// A block that hangs over the end reads the last row again, and drops what it makes of it.
-uint weight_row_at(uint column) { return min(column, p.outputs - 1) * p.weight_stride; }
-
-// Octet `k` of an f16 row; or of an 8-bit row, as two words of bytes and the word that holds their scale.
-uvec4 fetch_weights(uint row_at, uint k)
-{
-    if (FORMAT == WEIGHTS_F16)
-        return weights[row_at + k];
-    uint scales_at = 4 * row_at + 8 * DIVIDE_UP(p.inputs, 4);
-    return uvec4(weight_bytes[2 * row_at + k], weight_scales[scales_at + k / 8], 0);
-}
-
-vec4 unpack_bytes(uint word) { return vec4((uvec4(word) >> uvec4(0, 16, 8, 24)) & 255u) - 128.0; }
-
-octet load_weights(uint row_at, uint k)
-{
-    if (FORMAT == WEIGHTS_F32)
-        return LOAD_FLOATS(weights, row_at / 2 + k);
-    uvec4 bits = fetch_weights(row_at, k);
-    if (FORMAT == WEIGHTS_F16)
-        return unpack_halves(bits);
-    return octet(unpack_bytes(bits.x), unpack_bytes(bits.y)) * unpackHalf2x16(bits.z >> (k & 4) * 4).x;
-}
-
-// ---- After the sum ----
+BUFFER(BIND_BIAS, readonly, uvec4, bias);
 
 const uint GELU = 1, RELU = 2, SILU = 3;
 

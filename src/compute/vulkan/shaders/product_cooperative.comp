@@ -1,162 +1,166 @@
 #version 450
-// A block of ROWS by COLUMNS outputs from f16 tiles, with both operands staged STEP inputs at a time.
+// A block of ROWS by COLUMNS outputs from f16 tiles. The source passes through shared memory STEP inputs at a
+// time, and each subgroup loads its own weights. Both are fetched into registers a step ahead.
 //
-// For many rows, subgroups split the block DOWN and ACROSS, and the next step is fetched while they multiply.
-// For few, memory sets the pace: blocks are narrow so that there are many, DEEP subgroups split each step,
-// and a BATCH of steps is fetched at once.
-#include "product.glsl"
-#include "cooperative.glsl"
+// Subgroups split the block DOWN and ACROSS. Where that would leave too few of them, they split each step DEEP.
+#include "weight_tiles.glsl"
 
 const uint OCTETS = STEP / 8, PITCH = OCTETS + 1; // an odd pitch spreads a tile's rows over the banks
 const uint PASS_ROWS = THREADS / OCTETS;          // fetched by all threads together
-const uint SOURCE_PASSES = ROWS / PASS_ROWS, WEIGHT_PASSES = COLUMNS / PASS_ROWS;
+const uint PASSES = ROWS / PASS_ROWS;
 
 const uint TILES_DOWN = ROWS / DOWN / TILE_ROWS, TILES_ACROSS = COLUMNS / ACROSS / TILE_COLUMNS;
-const uint TILES_DEEP = STEP / DEEP / TILE_DEPTH;
+const uint SLABS = STEP / DEEP / SLAB_INPUTS, BANK = ROWS * PITCH;
 
-// Sums leave in strips: one row of tiles from each subgroup.
-const uint STRIP_ROWS = DOWN * TILE_ROWS, STRIP_PITCH = COLUMNS / 4 + 1, ROW_THREADS = COLUMNS / 8;
-const uint STRIP_PASSES = DIVIDE_UP(STRIP_ROWS * ROW_THREADS, THREADS);
+// Sums leave in bands: one row of tiles from each subgroup.
+const uint BAND_ROWS = DOWN * TILE_ROWS, BAND_PITCH = COLUMNS / 4 + 1, ROW_THREADS = COLUMNS / 8;
+const uint BAND_PASSES = DIVIDE_UP(BAND_ROWS * ROW_THREADS, THREADS);
 
-// Rows of the source, then rows of weights; in the end, strips.
-const uint STAGED = LARGER((ROWS + COLUMNS) * PITCH, (DEEP * STRIP_ROWS) * STRIP_PITCH);
-shared uvec4 staged[STAGED];
+shared uvec4 staged[LARGER(BANKS * BANK, DEEP * BAND_ROWS * BAND_PITCH)];
 
 uint first_row, end_row, first_column;
 uint down, across, deep; // this subgroup's place
-uint source_at[SOURCE_PASSES], weights_at[WEIGHT_PASSES];
-uvec4 next_source[BATCH][SOURCE_PASSES], next_weights[BATCH][WEIGHT_PASSES];
+uint source_at[PASSES], weights_at[TILES_ACROSS];
+uvec4 next_source[PASSES];
+slab_share next_weights[SLABS][TILES_ACROSS];
 sum_tile sums[TILES_DOWN][TILES_ACROSS];
 
 uint pass_row(uint pass) { return THREAD / OCTETS + pass * PASS_ROWS; }
 
 // Steps past the last input read that input again, and `publish` puts zeros in their place.
-uint own_input(uint step) { return step * OCTETS + THREAD % OCTETS; }
+bool has_input(uint step) { return step * OCTETS + THREAD % OCTETS < p.inputs; }
+uint own_input(uint step) { return min(step * OCTETS + THREAD % OCTETS, p.inputs - 1); }
 
-void fetch(uint first_step)
+void fetch_source(uint step)
 {
-    UNROLL (slot, BATCH) {
-        uint k = min(own_input(first_step + slot), p.inputs - 1);
-        UNROLL (i, WEIGHT_PASSES)
-            next_weights[slot][i] = fetch_weights(weights_at[i], k);
-        UNROLL (i, SOURCE_PASSES)
-            next_source[slot][i] = source[source_at[i] + k];
-    }
+    UNROLL (i, PASSES)
+        next_source[i] = source[source_at[i] + own_input(step)];
 }
 
-// A byte under the exponent of 1024 is the f16 number 1024 + byte, so no conversion is needed.
-uint scale_pair(uint bytes, float16_t scale)
+void fetch_weights(uint step, uint slab)
 {
-    return packFloat2x16((unpackFloat2x16(bytes & 0x00FF00FFu | 0x64006400u) - float16_t(1024 + 128)) *
-                         scale);
+    UNROLL (j, TILES_ACROSS)
+        next_weights[slab][j] = fetch_slab(weights_at[j], (step * DEEP + deep) * SLABS + slab);
 }
 
-uvec4 weights_as_halves(uvec4 bits, uint k)
+void publish(uint step, uint bank)
 {
-    if (FORMAT == WEIGHTS_F16)
-        return bits;
-    float16_t scale = unpackFloat2x16(bits.z >> (k & 4) * 4).x;
-    return uvec4(scale_pair(bits.x, scale), scale_pair(bits.x >> 8, scale), scale_pair(bits.y, scale),
-                 scale_pair(bits.y >> 8, scale));
+    UNROLL (i, PASSES)
+        staged[bank + pass_row(i) * PITCH + THREAD % OCTETS] = has_input(step) ? next_source[i] : uvec4(0);
 }
 
-void publish(uint slot, uint step)
+void multiply(uint slab, uint bank)
 {
-    uint k = THREAD % OCTETS;
-    uint kept = own_input(step) < p.inputs ? 0xFFFFFFFFu : 0;
-    UNROLL (i, SOURCE_PASSES)
-        staged[pass_row(i) * PITCH + k] = next_source[slot][i] & kept;
-    UNROLL (i, WEIGHT_PASSES)
-        staged[(ROWS + pass_row(i)) * PITCH + k] =
-            weights_as_halves(next_weights[slot][i], min(own_input(step), p.inputs - 1));
-}
-
-void multiply()
-{
-    UNROLL (d, TILES_DEEP) {
-        uint k = (deep * TILES_DEEP + d) * TILE_DEPTH / 8;
+    UNROLL (t, SLAB_TILES) {
+        uint at = bank + ((deep * SLABS + slab) * SLAB_INPUTS + t * TILE_DEPTH) / 8;
         right_tile w[TILES_ACROSS];
         UNROLL (j, TILES_ACROSS)
-            coopMatLoad(w[j], staged, (ROWS + (across * TILES_ACROSS + j) * TILE_COLUMNS) * PITCH + k, PITCH,
-                        BY_COLUMNS);
+            w[j] = tile_of(next_weights[slab][j], t);
         UNROLL (i, TILES_DOWN) {
             left_tile x;
-            coopMatLoad(x, staged, (i * DOWN + down) * TILE_ROWS * PITCH + k, PITCH, BY_ROWS);
+            coopMatLoad(x, staged, at + (i * DOWN + down) * TILE_ROWS * PITCH, PITCH, BY_ROWS);
             UNROLL (j, TILES_ACROSS)
                 sums[i][j] = coopMatMulAdd(x, w[j], sums[i][j]);
         }
     }
 }
 
-uint strip_row(uint pass) { return (THREAD + pass * THREADS) / ROW_THREADS; }
+void take_step(uint step)
+{
+    uint bank = step % BANKS * BANK;
+    if (BANKS == 1)
+        barrier();
+    publish(step, bank);
+    barrier();
+    fetch_source(step + 1);
+    UNROLL (slab, SLABS) {
+        multiply(slab, bank);
+        fetch_weights(step + 1, slab);
+    }
+}
+
+// ---- The ending. Through shared memory the sums become octets, whose loads and stores are wide. ----
+
+octet next_residuals[BAND_PASSES];
+
+uint band_row(uint pass) { return (THREAD + pass * THREADS) / ROW_THREADS; }
 uint own_column() { return first_column + THREAD % ROW_THREADS * 8; }
 
-// Through shared memory the sums become octets, whose loads and stores are wide and in order.
-void finish_strip(uint strip, octet shift)
+bool has_output(uint band, uint pass)
 {
-    uint row = first_row + strip * STRIP_ROWS;
-    uint rows = own_column() < p.outputs ? min(STRIP_ROWS, end_row - row) : 0;
-    octet residuals[STRIP_PASSES];
-    UNROLL (pass, STRIP_PASSES)
-        residuals[pass] =
-            strip_row(pass) < rows ? load_residual(row + strip_row(pass), own_column()) : octet(0.0);
+    return band_row(pass) < BAND_ROWS && first_row + band * BAND_ROWS + band_row(pass) < end_row &&
+           own_column() < p.outputs;
+}
 
+void fetch_residuals(uint band)
+{
+    UNROLL (pass, BAND_PASSES)
+        next_residuals[pass] = has_output(band, pass)
+                                   ? load_residual(first_row + band * BAND_ROWS + band_row(pass), own_column())
+                                   : octet(0.0);
+}
+
+void finish_band(uint band, octet shift)
+{
+    octet residuals[BAND_PASSES];
+    UNROLL (pass, BAND_PASSES)
+        residuals[pass] = next_residuals[pass];
+    if (TILES_DOWN > 1)
+        fetch_residuals(band + 1);
     barrier();
-    uint at = (deep * DOWN + down) * TILE_ROWS * STRIP_PITCH + across * (COLUMNS / ACROSS / 4);
+    uint at = (deep * DOWN + down) * TILE_ROWS * BAND_PITCH + across * (COLUMNS / ACROSS / 4);
     UNROLL (i, TILES_DOWN)
-        if (i == strip)
+        if (i == band)
             UNROLL (j, TILES_ACROSS)
-                coopMatStore(sums[i][j], staged, at + j * TILE_COLUMNS / 4, STRIP_PITCH, BY_ROWS);
+                coopMatStore(sums[i][j], staged, at + j * TILE_COLUMNS / 4, BAND_PITCH, BY_ROWS);
     barrier();
 
-    UNROLL (pass, STRIP_PASSES)
-        if (strip_row(pass) < rows) {
+    UNROLL (pass, BAND_PASSES)
+        if (has_output(band, pass)) {
             octet sum = shift;
             UNROLL (d, DEEP) {
-                at = (d * STRIP_ROWS + strip_row(pass)) * STRIP_PITCH + THREAD % ROW_THREADS * 2;
+                at = (d * BAND_ROWS + band_row(pass)) * BAND_PITCH + THREAD % ROW_THREADS * 2;
                 sum += unpack_floats(staged[at], staged[at + 1]);
             }
-            finish(row + strip_row(pass), own_column(), sum, residuals[pass]);
+            finish(first_row + band * BAND_ROWS + band_row(pass), own_column(), sum, residuals[pass]);
         }
+}
+
+// Workgroups that run together take a few rows of blocks, not one, so that a small cache serves both operands.
+void take_block()
+{
+    const uint HEIGHT = 4;
+    uint top = gl_WorkGroupID.y / HEIGHT * HEIGHT, height = min(HEIGHT, gl_NumWorkGroups.y - top);
+    uint number = (gl_WorkGroupID.y - top) * gl_NumWorkGroups.x + gl_WorkGroupID.x;
+    first_row = p.first_row + (top + number % height) * ROWS;
+    end_row = min(end_of_live_rows(), first_row + ROWS);
+    first_column = number / height * COLUMNS;
 }
 
 void main()
 {
-    first_row = p.first_row + gl_WorkGroupID.y * ROWS;
-    end_row = end_of_live_rows();
-    first_column = gl_WorkGroupID.x * COLUMNS;
+    take_block();
     if (first_row >= end_row)
         return;
     down = gl_SubgroupID % DOWN;
     across = gl_SubgroupID / DOWN % ACROSS;
     deep = gl_SubgroupID / (DOWN * ACROSS) % DEEP;
-    UNROLL (i, SOURCE_PASSES)
+    UNROLL (i, PASSES)
         source_at[i] = source_row_at(min(first_row + pass_row(i), end_row - 1));
-    UNROLL (i, WEIGHT_PASSES)
-        weights_at[i] = weight_row_at(first_column + pass_row(i));
+    UNROLL (j, TILES_ACROSS)
+        weights_at[j] = strip_at(first_column + (across * TILES_ACROSS + j) * TILE_COLUMNS);
+
+    fetch_source(0);
+    UNROLL (slab, SLABS)
+        fetch_weights(0, slab);
     UNROLL (i, TILES_DOWN)
         UNROLL (j, TILES_ACROSS)
             sums[i][j] = sum_tile(0.0);
+    ROLLED (uint step = 0; step * OCTETS < p.inputs; step++)
+        take_step(step);
 
-    // A narrow block is over too soon to wait for its bias at the end; a wide one has no registers to spare.
-    octet shift = DEEP > 1 ? load_bias(own_column()) : octet(0.0);
-    if (BATCH == 1)
-        fetch(0);
-    ROLLED (uint step = 0; step * OCTETS < p.inputs; step += BATCH) {
-        if (BATCH > 1)
-            fetch(step);
-        UNROLL (slot, BATCH) {
-            barrier();
-            publish(slot, step + slot);
-            barrier();
-            if (BATCH == 1)
-                fetch(step + 1);
-            multiply();
-        }
-    }
-
-    if (DEEP == 1)
-        shift = load_bias(own_column());
-    ROLLED (uint strip = 0; strip < TILES_DOWN && first_row + strip * STRIP_ROWS < end_row; strip++)
-        finish_strip(strip, shift);
+    octet shift = load_bias(own_column());
+    fetch_residuals(0);
+    ROLLED (uint band = 0; band < TILES_DOWN && first_row + band * BAND_ROWS < end_row; band++)
+        finish_band(band, shift);
 }

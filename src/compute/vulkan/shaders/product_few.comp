@@ -1,7 +1,7 @@
 #version 450
 // Up to 8 rows by 8 outputs in f32. Memory sets the pace, so each weight is read once, straight into a
 // register. A thread has four outputs and every 32nd octet of the inputs.
-#include "product.glsl"
+#include "weight_rows.glsl"
 
 const uint SHARES = FEW_THREADS / 2;
 

@@ -1,7 +1,7 @@
 #version 450
 // A block of ROWS by 64 outputs in f32, with both operands staged 16 inputs at a time.
 // A thread makes one octet of every sixteenth row.
-#include "product.glsl"
+#include "weight_rows.glsl"
 
 const uint OWN_ROWS = ROWS / 16, FETCHED_ROWS = ROWS / 64;
 

@@ -3,7 +3,7 @@
 // second.
 #include "common.glsl"
 
-const uint MAX_CANDIDATES = 33, NOBODY = 0xFFFFFFFF;
+const uint MAX_CANDIDATES = 33;
 
 struct select_rule { // steno_select_rule
     int probe;
@@ -14,20 +14,21 @@ struct select_rule { // steno_select_rule
     uint seed;
 };
 
-// The sum of exp(logit) over some ids is `total * exp(peak)`.
-struct mass {
-    float peak, total;
+// Four masses at once. The sum of exp(logit) over some ids is `total * exp(peak)`.
+struct masses {
+    vec4 peak, total;
 };
 
-struct contender {
-    float merit; // the logit, or what a draw made of it
-    uint id;
-    float logit;
-};
+// Of all ids before any rule; of those allowed under `mass_first` and from it on; and of one for each thread
+// that saw a logit that is not finite.
+const uint RAW = 0, LOWER = 1, UPPER = 2, BROKEN = 3;
+
+// (merit, id, logit): the merit is the logit, or what a draw made of it. Floats hold ids exactly.
+#define contender vec4
+const contender NOBODY = contender(LOWEST, 0.0, LOWEST, 0.0);
 
 struct span_summary { // SELECT_PART_WORDS
-    mass raw, allowed;
-    uint broken;
+    masses mass;
     contender best[MAX_CANDIDATES];
 };
 
@@ -36,7 +37,8 @@ layout(push_constant) uniform parameters { shader_select p; };
 BUFFER(BIND_IN, readonly, float, logits);
 BUFFER(BIND_RULES, readonly, select_rule, rules);
 
-shared vec2 by_thread[THREADS], by_team[THREADS / 16];
+const uint TEAMS = PLAIN_THREADS / 16;
+shared vec4 by_thread[PLAIN_THREADS], by_team[TEAMS];
 
 uint own_row() { return gl_WorkGroupID.y; }
 float logit_of(uint id) { return logits[8 * row_at(p.logits, own_row()) + id]; }
@@ -44,44 +46,44 @@ uint wanted(select_rule rule) { return rule.temperature > 0.0 ? 1 : min(rule.can
 uint spans_below(select_rule rule) { return DIVIDE_UP(min(rule.mass_first, p.ids), SELECT_SPAN); }
 float share_of(float logit, float peak) { return logit > LOWEST ? exp(max(logit - peak, -87.0)) : 0.0; }
 
-// Makes `value`, a vec2, the same in all threads: what `join` gives for all of theirs.
+// Joins `count` entries of an array pair by pair, so that few joins wait for another.
+#define JOIN_TREE(value, join, count, entry)                                                                 \
+    {                                                                                                        \
+        vec4 tree[2 * (count)];                                                                              \
+        UNROLL (i, count)                                                                                    \
+            tree[i] = entry;                                                                                 \
+        UNROLL (i, (count)-1)                                                                                \
+            tree[(count) + i] = join(tree[2 * i], tree[2 * i + 1]);                                          \
+        value = tree[2 * (count)-2];                                                                         \
+    }
+
+// Makes `value` the same in all threads: what `join` gives for all of theirs.
 #define JOIN_ALL(value, join)                                                                                \
     {                                                                                                        \
         by_thread[THREAD] = value;                                                                           \
         barrier();                                                                                           \
-        if (THREAD < THREADS / 16) {                                                                         \
-            for (uint i = 1; i < 16; i++)                                                                    \
-                value = join(value, by_thread[THREAD + i * (THREADS / 16)]);                                 \
-            by_team[THREAD] = value;                                                                         \
-        }                                                                                                    \
+        if (THREAD < TEAMS)                                                                                  \
+            JOIN_TREE(by_team[THREAD], join, 16, by_thread[THREAD + i * TEAMS])                              \
         barrier();                                                                                           \
-        value = by_team[0];                                                                                  \
-        for (uint i = 1; i < THREADS / 16; i++)                                                              \
-            value = join(value, by_team[i]);                                                                 \
+        JOIN_TREE(value, join, TEAMS, by_team[i])                                                            \
     }
 
-vec2 add_masses(vec2 a, vec2 b)
+vec4 add(vec4 a, vec4 b) { return a + b; }
+
+masses masses_of_all(masses own)
 {
-    float peak = max(a.x, b.x);
-    return vec2(peak, a.y * share_of(a.x, peak) + b.y * share_of(b.x, peak));
+    masses joined = own;
+    JOIN_ALL(joined.peak, max)
+    UNROLL (i, 4)
+        joined.total[i] *= share_of(own.peak[i], joined.peak[i]);
+    JOIN_ALL(joined.total, add)
+    return joined;
 }
 
-mass mass_of_all(mass own)
+contender better(contender a, contender b) { return b.x > a.x || (b.x == a.x && b.y < a.y) ? b : a; }
+
+contender winner_of_all(contender own)
 {
-    vec2 value = vec2(own.peak, own.total);
-    JOIN_ALL(value, add_masses)
-    return mass(value.x, value.y);
+    JOIN_ALL(own, better)
+    return own;
 }
-
-// Of (merit, id); floats hold ids exactly.
-vec2 better(vec2 a, vec2 b) { return b.x > a.x || (b.x == a.x && b.y < a.y) ? b : a; }
-
-// The id of the best of all threads' contenders, or NOBODY.
-uint winner_of_all(contender own)
-{
-    vec2 value = vec2(own.merit, float(own.id));
-    JOIN_ALL(value, better)
-    return value.x > LOWEST ? uint(value.y) : NOBODY;
-}
-
-bool true_of_any(bool own) { return winner_of_all(contender(own ? 0.0 : LOWEST, 0, 0.0)) != NOBODY; }

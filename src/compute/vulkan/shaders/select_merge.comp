@@ -16,42 +16,44 @@ struct selection { // steno_selection
 BUFFER(BIND_OUT, writeonly, selection, selections);
 BUFFER(BIND_PARTS, readonly, span_summary, summaries);
 
-const mass NO_MASS = mass(LOWEST, 0.0);
-
-float log_of(mass all_ids) { return all_ids.total > 0.0 ? all_ids.peak + log(all_ids.total) : LOWEST; }
-
 void main()
 {
     if (own_row() >= live_counts[p.count])
         return;
     select_rule rule = rules[own_row()];
-    bool offers = THREAD < p.spans, below = THREAD < spans_below(rule);
     uint at = own_row() * p.spans + min(THREAD, p.spans - 1);
-    mass own = offers ? summaries[at].allowed : NO_MASS;
+    contender offered = summaries[at].best[0], second = summaries[at].best[1];
+    float probed = logit_of(max(rule.probe, 0));
+    masses mass = masses_of_all(THREAD < p.spans ? summaries[at].mass : masses(vec4(LOWEST), vec4(0.0)));
 
-    bool broken = true_of_any(summaries[at].broken != 0);
-    mass raw = mass_of_all(offers ? summaries[at].raw : NO_MASS);
-    mass lower = mass_of_all(below ? own : NO_MASS), upper = mass_of_all(below ? NO_MASS : own);
-    if (log_of(upper) > lower.peak) {
-        offers = offers && !below;
-        lower = NO_MASS;
-    }
-    vec2 allowed = add_masses(vec2(lower.peak, lower.total), vec2(upper.peak, upper.total));
+    bool broken = mass.total[BROKEN] != 0.0;
+    bool bans_lower = mass.total[UPPER] > 0.0 && mass.peak[UPPER] + log(mass.total[UPPER]) > mass.peak[LOWER];
+    if (bans_lower)
+        mass.peak[LOWER] = LOWEST;
+    if (THREAD >= p.spans || (bans_lower && THREAD < spans_below(rule)))
+        offered = NOBODY;
 
     uint count = 0, taken = 0;
+    contender placed; // in place THREAD
     ROLLED (uint place = 0; place < (broken ? 0 : wanted(rule)); place++) {
-        contender best = offers ? summaries[at].best[taken] : contender(LOWEST, 0, LOWEST);
-        uint winner = winner_of_all(best);
-        if (best.id == winner && best.merit > LOWEST) {
-            selections[own_row()].candidates[place] =
-                candidate(winner, best.logit - allowed.x - log(allowed.y));
-            taken++;
+        contender winner = winner_of_all(offered);
+        count += winner.x > LOWEST ? 1 : 0;
+        if (place == THREAD)
+            placed = winner;
+        if (offered.x > LOWEST && offered.y == winner.y) {
+            offered = second;
+            second = summaries[at].best[min(++taken + 1, MAX_CANDIDATES - 1)];
         }
-        count += winner != NOBODY ? 1 : 0;
     }
+
+    float peak = max(mass.peak[LOWER], mass.peak[UPPER]);
+    float total = mass.total[LOWER] * share_of(mass.peak[LOWER], peak) +
+                  mass.total[UPPER] * share_of(mass.peak[UPPER], peak);
+    if (THREAD < count)
+        selections[own_row()].candidates[THREAD] = candidate(uint(placed.y), placed.z - peak - log(total));
     if (THREAD == 0) {
         selections[own_row()].count = count;
         selections[own_row()].probe_probability =
-            rule.probe >= 0 && !broken ? share_of(logit_of(rule.probe), raw.peak) / raw.total : 0.0;
+            rule.probe >= 0 && !broken ? share_of(probed, mass.peak[RAW]) / mass.total[RAW] : 0.0;
     }
 }

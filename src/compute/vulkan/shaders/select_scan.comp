@@ -13,7 +13,7 @@ BUFFER(BIND_PARTS, writeonly, span_summary, summaries);
 
 const uint OWN = SELECT_SPAN / THREADS;
 
-shared float boosted[SELECT_SPAN];
+shared float staged[SELECT_SPAN];
 
 select_rule rule;
 uint first_id, end_id;
@@ -21,35 +21,36 @@ float logit[OWN]; // LOWEST if banned or taken
 
 uint own_id(uint i) { return first_id + THREAD + i * THREADS; }
 
-mass own_mass()
+// (peak, total)
+vec2 own_mass()
 {
-    mass own = mass(LOWEST, 0.0);
+    vec2 own = vec2(LOWEST, 0.0);
     UNROLL (i, OWN)
-        own.peak = max(own.peak, logit[i]);
+        own.x = max(own.x, logit[i]);
     UNROLL (i, OWN)
-        own.total += share_of(logit[i], own.peak);
+        own.y += share_of(logit[i], own.x);
     return own;
 }
 
 void apply_boosts()
 {
     UNROLL (i, OWN)
-        boosted[THREAD + i * THREADS] = logit[i];
+        staged[THREAD + i * THREADS] = logit[i];
     barrier();
     for (uint i = THREAD; i < rule.boost_count; i += THREADS) {
         boost entry = boosts[rule.first_boost + i];
         if (entry.id >= first_id && entry.id < end_id)
-            boosted[entry.id - first_id] =
-                entry.amount > LOWEST ? boosted[entry.id - first_id] + entry.amount : LOWEST;
+            staged[entry.id - first_id] =
+                entry.amount > LOWEST ? staged[entry.id - first_id] + entry.amount : LOWEST;
     }
     barrier();
     UNROLL (i, OWN)
-        logit[i] = boosted[THREAD + i * THREADS];
+        logit[i] = staged[THREAD + i * THREADS];
 }
 
 bool is_banned(uint id)
 {
-    bool banned = rule.use_mask != 0 && (mask[min(id, p.ids - 1) / 32] >> id % 32 & 1) != 0;
+    bool banned = (mask[min(id, p.ids - 1) / 32] >> id % 32 & rule.use_mask) != 0;
     UNROLL (i, 4)
         banned = banned || (int(id) >= rule.bans[2 * i] && int(id) < rule.bans[2 * i + 1]);
     return banned;
@@ -73,13 +74,23 @@ float gumbel_noise(uint id)
 
 contender own_best()
 {
-    contender best = contender(LOWEST, 0, LOWEST);
-    UNROLL (i, OWN) {
-        float merit = logit[i];
-        if (rule.temperature > 0.0 && merit > LOWEST)
-            merit = merit / rule.temperature + gumbel_noise(own_id(i));
-        if (merit > best.merit)
-            best = contender(merit, own_id(i), logit[i]);
+    contender best = NOBODY;
+    UNROLL (i, OWN)
+        if (logit[i] > best.x)
+            best = contender(logit[i], own_id(i), logit[i], 0.0);
+    return best;
+}
+
+// Draws are rare, and their code is long: one copy of it serves all ids, which pass through the first.
+contender own_draw()
+{
+    contender best = NOBODY;
+    ROLLED (uint i = 0; i < OWN; i++) {
+        float merit = logit[0] / rule.temperature + gumbel_noise(own_id(i));
+        if (logit[0] > LOWEST && merit > best.x)
+            best = contender(merit, own_id(i), logit[0], 0.0);
+        UNROLL (j, OWN - 1)
+            logit[j] = logit[j + 1];
     }
     return best;
 }
@@ -99,28 +110,25 @@ void main()
     bool broken = false;
     UNROLL (i, OWN)
         broken = broken || (floatBitsToUint(logit[i]) & 0x7F800000) == 0x7F800000;
-    broken = true_of_any(broken);
-    mass raw = mass_of_all(own_mass());
+    vec2 raw = own_mass();
 
     if (rule.boost_count > 0)
         apply_boosts();
     UNROLL (i, OWN)
         if (is_banned(own_id(i)))
             logit[i] = LOWEST;
-    mass allowed = mass_of_all(own_mass());
-    if (THREAD == 0) {
-        summaries[at].raw = raw;
-        summaries[at].allowed = allowed;
-        summaries[at].broken = uint(broken);
-    }
+    vec2 allowed = own_mass(), none = vec2(LOWEST, 0.0);
+    mat2x4 own = transpose(mat4x2(raw, below ? allowed : none, below ? none : allowed, vec2(0.0, broken)));
+    masses mass = masses_of_all(masses(own[0], own[1]));
+    if (THREAD == 0)
+        summaries[at].mass = mass;
 
     ROLLED (uint place = 0; place < wanted(rule); place++) {
-        contender best = own_best();
-        uint winner = winner_of_all(best);
-        if (winner == NOBODY ? THREAD == 0 : best.id == winner && best.merit > LOWEST)
-            summaries[at].best[place] = best;
+        contender winner = winner_of_all(rule.temperature > 0.0 ? own_draw() : own_best());
+        if (THREAD == 0)
+            summaries[at].best[place] = winner;
         UNROLL (i, OWN)
-            if (own_id(i) == winner)
+            if (own_id(i) == uint(winner.y))
                 logit[i] = LOWEST;
     }
 }
