@@ -101,7 +101,9 @@ static bool describe(steno_piece_meaning *meaning, const steno_string *spelling,
     const char *text = spelling->items;
     const size_t size = spelling->count;
     if (size > 2 && text[0] == '<' && text[size - 1] == '>') {
-        meaning->kind = strcmp(text, "<EOU>") == 0 ? STENO_TOKEN_END_OF_UTTERANCE : STENO_TOKEN_TAG;
+        const bool is_ending =
+            strcmp(text, "<EOU>") == 0 || strcmp(text, "<EOB>") == 0; /* B: a backchannel */
+        meaning->kind = is_ending ? STENO_TOKEN_END_OF_UTTERANCE : STENO_TOKEN_TAG;
         meaning->text = steno_arena_copy(arena, text + 1, size - 2);
         meaning->folded = "";
         return meaning->text != NULL;

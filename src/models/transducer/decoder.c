@@ -96,9 +96,11 @@ static void load_joint(transducer_decoder *decoder, steno_loader *loader)
 }
 
 steno_status steno_transducer_decoder_load(transducer_decoder *decoder, const conformer_shape *shape,
-                                           const steno_loader *loader, steno_pool *pool, steno_error *error)
+                                           const steno_pieces *pieces, const steno_loader *loader,
+                                           steno_pool *pool, steno_error *error)
 {
     decoder->shape = shape;
+    decoder->pieces = pieces;
     STENO_TRY(steno_cpu_backend_open(&decoder->backend, pool, loader->backend->precision,
                                      steno_cpu_features(), error));
     steno_loader own = *loader;
@@ -178,6 +180,12 @@ static steno_status step_layer(const transducer_decoder *decoder, int layer, tra
     return STENO_OK;
 }
 
+/* A predictor that has taken in such a tag expects nothing more, and would stay on the blank for good. */
+static bool ends_utterance(const transducer_decoder *decoder, int32_t id)
+{
+    return id < decoder->pieces->count && decoder->pieces->of[id].kind == STENO_TOKEN_END_OF_UTTERANCE;
+}
+
 static steno_status predict(const transducer_decoder *decoder, steno_error *error)
 {
     const conformer_shape *shape = decoder->shape;
@@ -188,6 +196,8 @@ static steno_status predict(const transducer_decoder *decoder, steno_error *erro
         transducer_state *state = decoder->questions[row].state;
         if (state->pending == TRANSDUCER_NO_TOKEN)
             continue;
+        if (ends_utterance(decoder, state->pending))
+            steno_transducer_state_reset(state, shape);
         steno_tensor_read(decoder->embedding, (size_t)state->pending * width, width,
                           host_row(decoder->input, count));
         state->pending = TRANSDUCER_NO_TOKEN;

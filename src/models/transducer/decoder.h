@@ -9,6 +9,7 @@
 #include "base/pool.h"
 #include "models/conformer/shape.h"
 #include "models/loader.h"
+#include "text/pieces.h"
 
 enum { TRANSDUCER_STEP_ROWS = 128, TRANSDUCER_NO_TOKEN = -1 };
 
@@ -26,6 +27,7 @@ typedef struct transducer_question {
 /* All zeros is closed. */
 typedef struct transducer_decoder {
     const conformer_shape *shape;
+    const steno_pieces *pieces;
     steno_backend *backend;
     const steno_tensor *embedding;
     steno_program *layers[CONFORMER_MAX_PREDICTOR_LAYERS], *projection, *joint;
@@ -38,7 +40,8 @@ typedef struct transducer_decoder {
 
 /* `loader` is the encoder's. Close the decoder even after a failure. */
 steno_status steno_transducer_decoder_load(transducer_decoder *decoder, const conformer_shape *shape,
-                                           const steno_loader *loader, steno_pool *pool, steno_error *error);
+                                           const steno_pieces *pieces, const steno_loader *loader,
+                                           steno_pool *pool, steno_error *error);
 void steno_transducer_decoder_close(transducer_decoder *decoder);
 
 /* Floats in a row of the encoder, and in a state's `values`. */

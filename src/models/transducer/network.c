@@ -116,7 +116,8 @@ static steno_status load(transducer_network *network, steno_loader *loader, sten
             network->lanes[lane].encoder =
                 steno_conformer_encoder_load(loader, &network->arena, weights, chosen.of[lane]);
     STENO_TRY(steno_loader_status(loader, error));
-    return steno_transducer_decoder_load(&network->decoder, shape, loader, limits.pool, error);
+    return steno_transducer_decoder_load(&network->decoder, shape, &network->pieces, loader, limits.pool,
+                                         error);
 }
 
 steno_status steno_transducer_load(steno_network **loaded, steno_loader *loader, steno_limits limits,
