@@ -102,7 +102,7 @@ static int on_tick(void *context, curl_off_t to_get, curl_off_t got, curl_off_t 
 
 static steno_status read_endpoint(hub_http *http, steno_error *error)
 {
-    const char *setting = hub_setting("HF_ENDPOINT");
+    const char *setting = http->options->endpoint ? http->options->endpoint : hub_setting("HF_ENDPOINT");
     const char *endpoint = setting ? setting : "https://huggingface.co";
     size_t length = strlen(endpoint);
     while (length > 0 && endpoint[length - 1] == '/')
@@ -115,9 +115,9 @@ static steno_status read_endpoint(hub_http *http, steno_error *error)
                        curl_url_set(url, CURLUPART_URL, http->endpoint, 0) == CURLUE_OK &&
                        curl_url_get(url, CURLUPART_HOST, &http->host, 0) == CURLUE_OK;
     curl_url_cleanup(url);
-    return valid
-               ? STENO_OK
-               : STENO_FAIL(error, STENO_ERROR_ARGUMENT, "HF_ENDPOINT is not an http:// or https:// address");
+    return valid ? STENO_OK
+                 : STENO_FAIL(error, STENO_ERROR_ARGUMENT, "%s is not an http:// or https:// address",
+                              http->options->endpoint ? "the mirror" : "HF_ENDPOINT");
 }
 
 /* A token read from a file often comes with a line end. */

@@ -22,8 +22,9 @@ typedef struct hub_progress {
 
 /* All zeros downloads in silence. Both callbacks run on the calling thread. */
 typedef struct hub_options {
-    bool offline;      /* a model that is not cached is an error */
-    const char *cache; /* a folder to use in place of steno's own cache, or NULL */
+    bool offline;         /* a model that is not cached is an error */
+    const char *cache;    /* a folder to use in place of steno's own cache, or NULL */
+    const char *endpoint; /* in place of HF_ENDPOINT, or NULL */
     /* Called at most ten times a second, and never for a local or cached model. */
     void (*on_progress)(void *user, const hub_progress *progress);
     /* Polled at least once a second; true gives STENO_ERROR_CANCELLED, and the next run resumes. */

@@ -58,7 +58,9 @@ static bool find_cached(char **path, const char *name)
 
 static steno_status download(char **path, const char *name, steno_error *error)
 {
-    return setup_download(path, name, (hub_options){.cache = hub_setting(FOLDER_VARIABLE)}, error);
+    const hub_options options = {.cache = hub_setting(FOLDER_VARIABLE),
+                                 .endpoint = hub_setting("NEMO_SPEECH_HF_BASE_URL")};
+    return setup_download(path, name, options, error);
 }
 
 /* The file that NeMo-Speech.cpp has downloaded, for `free`; or NULL. */

@@ -5,6 +5,7 @@
 #include "nemo.h"
 
 #include "base/error.h"
+#include "hub/cache.h"
 #include "text_file.h"
 
 #include <ctype.h>
@@ -148,6 +149,9 @@ static const char *find_config(int count, char **arguments)
 steno_status nemo_gather_settings(nemo_settings *settings, const compat_flag *const *tables, int count,
                                   char **arguments, steno_error *error)
 {
+    if (hub_setting(VARIABLE_PREFIX "MODEL_INDEX"))
+        return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED,
+                          VARIABLE_PREFIX "MODEL_INDEX is refused: steno reads no other index of models");
     const char *config = flags_find(tables, "--config") ? find_config(count, arguments) : NULL;
     if (config)
         STENO_TRY(read_file(settings, tables, config, error));

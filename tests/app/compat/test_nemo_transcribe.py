@@ -255,7 +255,7 @@ def test_a_wrong_configuration_is_explained(nemo, tmp_path, text, status, words)
         ("transcribe a.wav --diarize", 4, "--diarize is refused"),
         ("transcribe a.wav --pnc-model pnc.gguf", 4, "--pnc-model is refused"),
         ("transcribe a.wav --device cuda:0", 4, "cuda:0 is refused"),
-        ("transcribe a.wav --device gpu:1 -m a.wav", 1, "driver"),
+        ("transcribe a.wav --device gpu:1 -m a.wav", 4, "driver"),
         ("transcribe a.wav --device tpu -m a.wav", 2, "tpu"),
         ("transcribe a.wav -m a.wav", 1, "a.wav"),
         ("transcribe a.wav -m sortformer", 3, "sortformer"),
@@ -311,7 +311,7 @@ def test_its_own_download_serves_until_a_pull(nemo, hub, trained, wav, tmp_path)
     assert "model=parakeet" in nemo("transcribe", wav("en-02")).stderr
 
     hub.files[f"{file}-q8_0.gguf"] = trained("nemotron.parakeet-cpp.q8_0").read_bytes()
-    nemo.env |= {"HF_ENDPOINT": hub.url, "NEMO_SPEECH_MODEL_DIR": str(tmp_path / "own")}
+    nemo.env |= {"NEMO_SPEECH_HF_BASE_URL": hub.url, "NEMO_SPEECH_MODEL_DIR": str(tmp_path / "own")}
     assert "model=parakeet" in nemo("transcribe", wav("en-02"), "-m", repository).stderr
     assert not hub.requests
     name, role, path = nemo("pull", "nemotron-asr").stdout.removesuffix("\n").split("\t")
@@ -322,3 +322,7 @@ def test_its_own_download_serves_until_a_pull(nemo, hub, trained, wav, tmp_path)
         "repo": "nemotron-3.5",
     }
     assert nemo("pull", "parakeet-tdt", status=3).stdout == ""
+    assert (
+        "INDEX is refused"
+        in nemo("pull", name, env={"NEMO_SPEECH_MODEL_INDEX": "index.json"}, status=4).stderr
+    )
