@@ -1,4 +1,4 @@
-target_sources(steno_app PRIVATE bare_text.c config.c whisper_params.c)
+target_sources(steno_app PRIVATE bare_text.c config.c nemo_cues.c nemo_transcript.c whisper_params.c)
 
 if(NOT STENO_SERVER)
     target_sources(steno_app PRIVATE no_server.c)

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "output/values.h"
 #include "server/bare_text.h"
+#include "server/nemo_transcript.h"
 #include "server/upload.h"
 
 #include <string.h>
@@ -14,6 +15,7 @@ typedef struct nemo_job {
     upload_job job;
     int format;
     bool is_punctuated;
+    nemo_transcript transcript;
 } nemo_job;
 
 /* ---- Transcription --------------------------------------------------------------------------------- */
@@ -69,9 +71,9 @@ static steno_status read_fields(upload_job *job, upload_form *form, steno_error 
     form_boolean(form, "verbatim", &(bool){true}); /* steno's text always is */
     form_list(form, "prompt", &job->hotwords);
     read_language(job, form);
-    job->stream.word_times = nemo->format == REPLY_VERBOSE_JSON;
-    if (nemo->format >= REPLY_SRT)
-        job->formats = 1U << (nemo->format == REPLY_SRT ? OUTPUT_SRT : OUTPUT_VTT);
+    job->stream.word_times = nemo->format != REPLY_JSON && nemo->format != REPLY_TEXT;
+    nemo_transcript_adapt(&job->stream, steno_model_get_info(job->model));
+    nemo_transcript_init(&nemo->transcript, steno_model_get_info(job->model));
     const char *contexts = NULL;
     if (form_text(form, "speech_contexts", &contexts))
         STENO_TRY(read_contexts(job, contexts, error));
@@ -81,55 +83,74 @@ static steno_status read_fields(upload_job *job, upload_form *form, steno_error 
 
 static json_t *describe(upload_job *job, int channel, const steno_segment *segment)
 {
-    (void)job, (void)channel;
-    return json_pack("{so}", "words", upload_words(segment, "confidence", false));
+    (void)channel;
+    const steno_event event = {.segment = segment, .progress = &job->progress};
+    return nemo_transcript_add(&((nemo_job *)job)->transcript, &event, NULL) == STENO_OK ? json_null() : NULL;
 }
 
-static void append_text(steno_string *text, const nemo_job *nemo)
+static json_t *describe_text(const nemo_job *nemo)
 {
-    if (nemo->is_punctuated) {
-        upload_append_text(text, &nemo->job);
-        return;
+    json_t *punctuated = upload_text(&nemo->job);
+    if (!punctuated || nemo->is_punctuated)
+        return punctuated;
+    steno_string text = {0};
+    bare_text_append(&text, json_string_value(punctuated));
+    json_t *bare = text.failed ? NULL : value_string(text.items);
+    steno_string_free(&text);
+    json_decref(punctuated);
+    return bare;
+}
+
+static json_t *report(const nemo_job *nemo)
+{
+    const nemo_transcript *transcript = &nemo->transcript;
+    json_t *words = json_array();
+    for (size_t i = 0; i < transcript->words.count; i++) {
+        const nemo_word *word = &transcript->words.items[i];
+        words = value_with_item(words, json_pack("{so so so so}", "word",
+                                                 value_string(word->text + (*word->text == ' ')), "start",
+                                                 value_time((double)word->start / 1000), "end",
+                                                 value_time((double)word->end / 1000), "confidence",
+                                                 value_score(word->confidence)));
     }
-    steno_string punctuated = {0};
-    upload_append_text(&punctuated, &nemo->job);
-    text->failed = punctuated.failed;
-    if (!punctuated.failed)
-        bare_text_append(text, punctuated.items);
-    steno_string_free(&punctuated);
-}
-
-static json_t *report(upload_job *job, int format, const char *text)
-{
-    if (format == REPLY_JSON)
-        return json_pack("{so}", "text", value_string(text));
     return json_pack("{ss ss so so so}", "task", "transcribe", "language",
-                     job->progress.language ? job->progress.language : "", "duration",
-                     value_time(job->progress.duration), "text", value_string(text), "words",
-                     upload_take_words(job));
+                     transcript->languages.count > 0 ? transcript->languages.items[0] : "", "duration",
+                     value_time(transcript->duration), "text", describe_text(nemo), "words", words);
 }
 
 static void reply(upload_job *job)
 {
-    const nemo_job *nemo = (nemo_job *)job;
-    if (nemo->format >= REPLY_SRT) {
-        upload_reply_document(job, nemo->format == REPLY_SRT ? OUTPUT_SRT : OUTPUT_VTT);
-        return;
-    }
-    steno_string text = {0};
-    append_text(&text, nemo);
-    if (nemo->format == REPLY_TEXT) {
-        steno_string_format(&text, "\n");
-        request_reply_text(job->request, 200, UPLOAD_TEXT_TYPE, &text);
+    static const output_format documents[] = {
+        [REPLY_TEXT] = OUTPUT_TEXT, [REPLY_SRT] = OUTPUT_SRT, [REPLY_VTT] = OUTPUT_VTT};
+    nemo_job *nemo = (nemo_job *)job;
+    nemo->transcript.duration = job->progress.duration;
+    if (nemo->format == REPLY_JSON) {
+        request_reply_json(job->request, 200, json_pack("{so}", "text", describe_text(nemo)));
+    } else if (nemo->format == REPLY_VERBOSE_JSON) {
+        request_reply_json(job->request, 200, report(nemo));
     } else {
-        request_reply_json(job->request, 200, text.failed ? NULL : report(job, nemo->format, text.items));
-        steno_string_free(&text);
+        const output_format format = documents[nemo->format];
+        nemo_transcript_append(&job->documents[format], &nemo->transcript, format, NULL,
+                               !nemo->is_punctuated);
+        upload_reply_document(job, format);
     }
+}
+
+static void release(upload_job *job)
+{
+    nemo_transcript_free(&((nemo_job *)job)->transcript);
 }
 
 void nemo_speech_transcribe(server_request *request)
 {
-    static const upload_manner manner = {sizeof(nemo_job), true, read_fields, describe, reply, NULL};
+    static const upload_manner manner = {
+        .size = sizeof(nemo_job),
+        .ignores_unknown_models = true,
+        .read = read_fields,
+        .describe = describe,
+        .reply = reply,
+        .release = release,
+    };
     upload_answer(request, &manner);
 }
 

@@ -286,14 +286,24 @@ static bool produce_events(void *context, steno_string *events)
 
 void openai_transcribe(server_request *request)
 {
-    static const upload_manner manner = {sizeof(openai_job), false, read_transcription,
-                                         describe,           reply, produce_events};
+    static const upload_manner manner = {
+        .size = sizeof(openai_job),
+        .read = read_transcription,
+        .describe = describe,
+        .reply = reply,
+        .produce = produce_events,
+    };
     upload_answer(request, &manner);
 }
 
 void openai_translate(server_request *request)
 {
-    static const upload_manner manner = {sizeof(openai_job), false, read_translation,
-                                         describe,           reply, produce_events};
+    static const upload_manner manner = {
+        .size = sizeof(openai_job),
+        .read = read_translation,
+        .describe = describe,
+        .reply = reply,
+        .produce = produce_events,
+    };
     upload_answer(request, &manner);
 }

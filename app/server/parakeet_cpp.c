@@ -58,6 +58,12 @@ static void reply(upload_job *job)
 
 void parakeet_cpp_transcribe(server_request *request)
 {
-    static const upload_manner manner = {sizeof(parakeet_job), true, read_fields, describe, reply, NULL};
+    static const upload_manner manner = {
+        .size = sizeof(parakeet_job),
+        .ignores_unknown_models = true,
+        .read = read_fields,
+        .describe = describe,
+        .reply = reply,
+    };
     upload_answer(request, &manner);
 }

@@ -293,6 +293,8 @@ static void release(void *context)
     if (job->was_left || job->recording) /* a streamed reply that could not be sent is not stepped again */
         metrics_add(&server->metrics, METRIC_CANCELLED, 1);
     end_work(job);
+    if (job->manner->release)
+        job->manner->release(job);
     catalog_release(server->catalog, job->model);
     for (output_format format = 0; format < OUTPUT_FORMAT_COUNT; format++) {
         output_close(job->writers[format]);

@@ -19,6 +19,7 @@ typedef struct upload_manner {
     void (*reply)(upload_job *job);
     /* Instead of `reply` if `read` sets `is_streamed`. Its context is the job, which it steps. */
     request_producer *produce;
+    void (*release)(upload_job *job); /* of what the route's struct holds; may be NULL */
 } upload_manner;
 
 typedef struct upload_segment {

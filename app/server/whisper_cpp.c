@@ -219,6 +219,12 @@ static void reply(upload_job *job)
 
 void whisper_cpp_infer(server_request *request)
 {
-    static const upload_manner manner = {sizeof(inference_job), true, read_fields, describe, reply, NULL};
+    static const upload_manner manner = {
+        .size = sizeof(inference_job),
+        .ignores_unknown_models = true,
+        .read = read_fields,
+        .describe = describe,
+        .reply = reply,
+    };
     upload_answer(request, &manner);
 }

@@ -6,15 +6,12 @@
 #include "cli/terminal.h"
 #include "files.h"
 #include "media/recording.h"
+#include "server/nemo_transcript.h"
 #include "text_file.h"
-#include "transcript.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_AT_ONCE = 16 }; /* which every model has live streams for */
-/* NeMo-Speech.cpp hears a whole clip. With this much around its speech so does steno, and the times agree. */
-enum { MARGIN_MS = 1000 };
 
 #define FLAG_SETTINGS nemo_settings
 
@@ -107,8 +104,8 @@ static void work(void *context)
 
 static void prepare_job(job *it, nemo_file file, steno_model *model, const nemo_settings *settings)
 {
-    *it = (job){
-        .settings = settings, .model = model, .file = file, .transcript = {.heads = steno_heads_of(model)}};
+    *it = (job){.settings = settings, .model = model, .file = file};
+    nemo_transcript_init(&it->transcript, steno_model_get_info(model));
 }
 
 static steno_status write_result(const job *it, steno_error *error)
@@ -255,8 +252,7 @@ static steno_status open_model(steno_model **model, const char *path, nemo_setti
     const steno_model_info *info = steno_model_get_info(*model);
     nemo_say(settings, "[asr] model=%s backend=%s (%s)", info->name, info->device, info->device_name);
     steno->stream.chunk_ms = nearest_chunk(info, &steno->stream);
-    if (!steno->stream.live && strcmp(info->family, "whisper") != 0)
-        steno->stream.vad_pad_ms = MARGIN_MS;
+    nemo_transcript_adapt(&steno->stream, info);
     return setup_check_stream(*model, steno, error);
 }
 

@@ -5,8 +5,7 @@ endif()
 steno_add_model_test(libparakeet test_libparakeet.c)
 target_link_libraries(test_libparakeet PRIVATE parakeet)
 
-steno_add_test(nemo_cues test_nemo_cues.c ${PROJECT_SOURCE_DIR}/compat/nemo/cues.c)
-target_include_directories(test_nemo_cues PRIVATE ${PROJECT_SOURCE_DIR}/compat)
+steno_add_test(nemo_cues test_nemo_cues.c)
 
 # A user's program, for pytest to run.
 add_executable(parakeet_client parakeet_client.c)

@@ -1,7 +1,7 @@
 /* nemo-speech's subtitles. Each expected file is what NeMo-Speech.cpp 0.1.0 makes of the same words. */
 #include "support/support.h"
 
-#include "nemo/transcript.h"
+#include "server/nemo_transcript.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 from server_support import FORM_TYPE, ROOT, Client, eventually, form, tool
 
-REQUESTS = int(os.environ.get("STENO_SOAK_REQUESTS", "1000"))
 CALLERS = 8
 PATH = "/v1/audio/transcriptions"
 SENTENCES = {"en-02": "Please open the kitchen window.", "en-04": "Where did Alice find the yellow basket?"}
@@ -84,13 +83,15 @@ class Caller:
             self.drop_upload,
             self.drop_socket,
         ]
-        self.random.choices([self.transcribe, *actions], [2, 2, 2, 2, 2, 1])[0]()
+        self.random.choices([self.transcribe, *actions], [1, 2, 2, 2, 2, 1])[0]()
 
 
 @pytest.mark.threads
 def test_memory_and_descriptors_stay_flat(serve, small, clip):
     server = serve("-m", small, "--max-uploads", 256, "--max-streams", 256, "--access-log")
     descriptors, threads, _ = server.footprint()
+    is_sanitized = "san.so" in Path(f"/proc/{server.process.pid}/maps").read_text()
+    requests = int(os.environ.get("STENO_SOAK_REQUESTS", 250 if is_sanitized else 1000))
 
     def resident_after(seeds):
         with ThreadPoolExecutor(CALLERS) as pool:
@@ -98,10 +99,10 @@ def test_memory_and_descriptors_stay_flat(serve, small, clip):
         eventually(lambda: server.footprint()[0] == descriptors and server.footprint()[1] <= threads + 1)
         return server.footprint()[2]
 
-    warm, last = resident_after(range(REQUESTS // 3)), resident_after(range(REQUESTS // 3, REQUESTS))
+    warm, last = resident_after(range(requests // 3)), resident_after(range(requests // 3, requests))
     print(f"resident: {warm / 1e6:.1f} MB, then {last / 1e6:.1f} MB")
     # A sanitizer keeps freed memory, and looks for leaks itself when the server ends.
-    assert last - warm < 16e6 or "san.so" in Path(f"/proc/{server.process.pid}/maps").read_text()
+    assert last - warm < 16e6 or is_sanitized
     metrics = server.metrics()
     assert metrics["steno_open_uploads"] == metrics["steno_open_streams"] == 0
     assert metrics["steno_cancelled_uploads_total"] > 0

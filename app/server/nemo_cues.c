@@ -1,7 +1,7 @@
 /* Which words make a cue, where its line breaks and how long it stays, as NeMo-Speech.cpp decides them.
  * steno's own rules differ, and a subtitle file is to come out the same. The cues are written by app/output.
  */
-#include "transcript.h"
+#include "server/nemo_transcript.h"
 
 #include "output/printable.h"
 #include "output/records.h"

@@ -1,4 +1,4 @@
-#include "transcript.h"
+#include "server/nemo_transcript.h"
 
 #include "base/error.h"
 #include "output/printable.h"
@@ -7,6 +7,28 @@
 
 #include <stdlib.h>
 #include <string.h>
+
+/* NeMo-Speech.cpp hears a whole clip. With this much around its speech so does steno, and the times agree. */
+enum { MARGIN_MS = 1000 };
+
+static bool is_family(const steno_model_info *model, const char *family)
+{
+    return strcmp(model->family, family) == 0;
+}
+
+void nemo_transcript_adapt(steno_stream_options *options, const steno_model_info *model)
+{
+    if (!options->live && !is_family(model, "whisper"))
+        options->vad_pad_ms = MARGIN_MS;
+}
+
+void nemo_transcript_init(nemo_transcript *transcript, const steno_model_info *model)
+{
+    *transcript = (nemo_transcript){
+        .is_transducers = !is_family(model, "whisper") && model->max_beam_size > 1,
+        .names_languages = !is_family(model, "parakeet") && model->language_count > 1,
+    };
+}
 
 /* ---- Adding ---------------------------------------------------------------------------------------- */
 
@@ -35,7 +57,7 @@ static bool add_words(nemo_transcript *transcript, const steno_segment *segment)
             .start = output_milliseconds(word->start),
             .end = output_milliseconds(end),
             /* In this format a transducer's is always 1. */
-            .confidence = transcript->heads.has_transducer ? 1 : word->probability,
+            .confidence = transcript->is_transducers ? 1 : word->probability,
         };
         if (!added.text || !STENO_ARRAY_PUSH(&transcript->words, added))
             return false;
@@ -50,7 +72,7 @@ steno_status nemo_transcript_add(nemo_transcript *transcript, const steno_event 
     if (!segment)
         return STENO_OK;
     steno_string_format(&transcript->text, "%s", segment->text);
-    const bool names_language = segment->language && transcript->heads.can_be_told_language;
+    const bool names_language = segment->language && transcript->names_languages;
     const bool is_whole = !transcript->text.failed && add_words(transcript, segment) &&
                           (!names_language || add_language(transcript, segment->language));
     return is_whole ? STENO_OK : STENO_FAIL_MEMORY(error);

@@ -1,8 +1,8 @@
-/* A recording's transcript in NeMo-Speech.cpp's terms, and its formats. */
-#ifndef STENO_COMPAT_NEMO_TRANSCRIPT_H
-#define STENO_COMPAT_NEMO_TRANSCRIPT_H
+/* A recording's transcript in NeMo-Speech.cpp's terms, and its formats. It is in every build, with or without
+ * the server. */
+#ifndef STENO_APP_SERVER_NEMO_TRANSCRIPT_H
+#define STENO_APP_SERVER_NEMO_TRANSCRIPT_H
 
-#include "engine/heads.h"
 #include "output/output.h"
 
 typedef struct nemo_word {
@@ -12,7 +12,7 @@ typedef struct nemo_word {
 } nemo_word;
 
 typedef struct nemo_transcript {
-    steno_heads heads; /* the rest starts as zeros */
+    bool is_transducers, names_languages;
     steno_string text;
     STENO_ARRAY(nemo_word) words;
     STENO_ARRAY(const char *) languages;
@@ -20,6 +20,10 @@ typedef struct nemo_transcript {
     steno_arena arena;
 } nemo_transcript;
 
+/* Makes a stream's options suit that model and these results. */
+void nemo_transcript_adapt(steno_stream_options *options, const steno_model_info *model);
+
+void nemo_transcript_init(nemo_transcript *transcript, const steno_model_info *model);
 steno_status nemo_transcript_add(nemo_transcript *transcript, const steno_event *event, steno_error *error);
 void nemo_transcript_free(nemo_transcript *transcript);
 
