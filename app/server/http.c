@@ -4,6 +4,7 @@
 #include "output/values.h"
 #include "server/exchange.h"
 
+#include <limits.h>
 #include <math.h>
 #include <netinet/in.h>
 #include <stdlib.h>
@@ -176,10 +177,13 @@ static void on_connection(void *server, struct MHD_Connection *connection, void 
                           enum MHD_ConnectionNotificationCode change)
 {
     (void)connection;
-    if (change == MHD_CONNECTION_NOTIFY_STARTED)
+    if (change == MHD_CONNECTION_NOTIFY_STARTED) {
         *context = server_enter(server, SERVER_CONNECTION) ? server : NULL;
-    else if (*context)
+        return;
+    }
+    if (*context)
         server_leave(server, SERVER_CONNECTION);
+    ((server_state *)server)->adopted--;
 }
 
 steno_status http_start(http_daemon **daemon, server_state *server, steno_error *error)
@@ -191,7 +195,7 @@ steno_status http_start(http_daemon **daemon, server_state *server, steno_error 
     *daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, server,
                                MHD_OPTION_NOTIFY_COMPLETED, on_request_end, server,
                                MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
-                               MHD_OPTION_CONNECTION_LIMIT, (unsigned)limits->connections + HTTP_SPARE_CONNECTIONS,
+                               MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX,
                                MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)ceil(limits->idle_seconds),
                                MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BYTES,
                                MHD_OPTION_THREAD_STACK_SIZE, (size_t)STACK_BYTES,
@@ -200,10 +204,17 @@ steno_status http_start(http_daemon **daemon, server_state *server, steno_error 
     return *daemon ? STENO_OK : STENO_FAIL(error, STENO_ERROR_IO, "libmicrohttpd cannot start");
 }
 
-void http_adopt(http_daemon *daemon, server_socket socket)
+/* libmicrohttpd 0.9.75 keeps a lock for good when a connection that was added reaches its own limit. */
+void http_adopt(http_daemon *daemon, server_state *server, server_socket socket)
 {
     const struct sockaddr_in unused = {.sin_family = AF_INET}; /* for a limit by address, which is not set */
-    MHD_add_connection(daemon, socket, (const struct sockaddr *)&unused, sizeof unused);
+    if (server->adopted >= server->config->limits.connections + HTTP_SPARE_CONNECTIONS) {
+        socket_close(socket);
+        return;
+    }
+    server->adopted++;
+    if (!MHD_add_connection(daemon, socket, (const struct sockaddr *)&unused, sizeof unused))
+        server->adopted--;
 }
 
 void http_stop(http_daemon *daemon)

@@ -12,7 +12,7 @@ typedef struct MHD_Daemon http_daemon;
 
 steno_status http_start(http_daemon **daemon, server_state *server, steno_error *error);
 /* The socket is the daemon's from now on. */
-void http_adopt(http_daemon *daemon, server_socket socket);
+void http_adopt(http_daemon *daemon, server_state *server, server_socket socket);
 /* Closes every connection and waits for its thread. Does nothing with NULL. */
 void http_stop(http_daemon *daemon);
 

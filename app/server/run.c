@@ -98,7 +98,7 @@ static bool take_call(running_server *server, int wait_ms)
 {
     const server_socket socket = socket_accept(server->http.socket, wait_ms);
     if (socket != SOCKET_NONE)
-        http_adopt(server->daemon, socket);
+        http_adopt(server->daemon, &server->state, socket);
     return socket != SOCKET_NONE;
 }
 

@@ -33,6 +33,7 @@ typedef struct server_state {
     server_metrics metrics;
     _Atomic server_phase phase;
     atomic_int taken[SERVER_PLACE_COUNT];
+    atomic_int adopted; /* connections to the HTTP port, spare ones too */
     atomic_ullong last_id;
 } server_state;
 

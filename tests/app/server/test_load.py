@@ -2,6 +2,7 @@
 
 import os
 import random
+import signal
 import socket
 import struct
 import subprocess
@@ -157,3 +158,18 @@ def test_no_request_is_lost_while_a_replica_restarts(serve, balance, small, clip
         finally:
             done.set()
     assert sum(call.result() for call in calls) >= 20
+
+
+def test_a_burst_far_past_the_limit_on_connections_passes(serve, small):
+    server = serve("-m", small, "--max-connections", 4)
+    descriptors = server.footprint()[0]
+    server.process.send_signal(signal.SIGSTOP)  # so that it finds them all at once
+    try:
+        burst = [server.connect() for _ in range(300)]
+    finally:
+        server.process.send_signal(signal.SIGCONT)
+    assert burst[-1].recv(1) == b""
+    for connection in burst:
+        connection.close()
+    eventually(lambda: server.footprint()[0] == descriptors)
+    assert server.get("/health").status == 200
