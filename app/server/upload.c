@@ -126,10 +126,11 @@ static bool is_abandoned(void *user)
 
 static steno_status refuse_length(upload_job *job, steno_error *error)
 {
+    const double limit = request_server(job->request)->config->limits.audio_seconds;
     job->is_too_long = true;
     return STENO_FAIL(error, STENO_ERROR_ARGUMENT,
-                      "the audio is longer than this server's limit of %g seconds",
-                      request_server(job->request)->config->limits.audio_seconds);
+                      "the audio%s is longer than this server's limit of %g seconds",
+                      job->longest < limit ? " of all channels together" : "", limit);
 }
 
 /* The first language stays, as the library's does for one channel. */
@@ -152,7 +153,7 @@ static steno_status on_event(void *user, int channel, const steno_event *event, 
 {
     (void)position;
     upload_job *job = user;
-    if (event->progress->duration > request_server(job->request)->config->limits.audio_seconds)
+    if (event->progress->duration > job->longest)
         return refuse_length(job, error); /* the file's header understated it */
     if (event->warning)
         upload_warn(job, channel, event->warning);
@@ -181,16 +182,19 @@ static steno_status open_reader(upload_job *job, const media_options *options, s
  * decoding. */
 static steno_status open_within_limit(upload_job *job, steno_error *error)
 {
-    const double limit = request_server(job->request)->config->limits.audio_seconds;
     media_options options = job->media;
+    options.warn = on_damage;
     options.is_cancelled = is_abandoned;
     options.user = job;
-    media_options beyond = options;
-    beyond.offset += limit;
-    options.warn = on_damage;
     STENO_TRY(open_reader(job, &options, error));
-    if (media_get_info(job->reader)->duration <= limit)
+    const media_info *info = media_get_info(job->reader);
+    job->longest = request_server(job->request)->config->limits.audio_seconds /
+                   (job->joins_channels ? 1 : info->channels);
+    if (info->duration <= job->longest)
         return STENO_OK;
+    media_options beyond = options;
+    beyond.offset += job->longest;
+    beyond.warn = NULL;
     media_block block;
     if (open_reader(job, &beyond, NULL) == STENO_OK && media_read(job->reader, &block, NULL) == STENO_OK &&
         block.count > 0)

@@ -49,6 +49,7 @@ struct upload_job {
     steno_progress progress; /* its duration and what it says of the language */
 
     media_reader *reader;
+    double longest;             /* seconds for each stream: split channels share the limit */
     recording_state *recording; /* NULL once it has ended */
     output_writer *writers[OUTPUT_FORMAT_COUNT];
     bool is_too_long, was_left; /* why it failed */

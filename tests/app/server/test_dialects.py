@@ -45,8 +45,8 @@ def test_parakeet_server(serve, shared, clip):
 
 # ---- nemo-speech ----
 
-# The peer answers these with 500. steno reads the first two, and blames the request for the others.
-MENDED = {"en-02.flac": 200, "pcm24.wav": 200, "empty.wav": 400, "text.wav": 400}
+# The peer answers these with 500. steno gives their text, or blames the request.
+MENDED = {"en-02.flac": WINDOW, "pcm24.wav": WINDOW, "empty.wav": "", "text.wav": None}
 
 
 @pytest.fixture
@@ -92,11 +92,12 @@ def replay(server, exchange, recording):
         reply = server.upload(name and recording(name), request.get("fields"), request["path"], headers)
     else:
         reply = server.request(request["method"], request["path"], headers=headers)
-    assert reply.status == MENDED.get(name, exchange["status"]), (request, reply.text)
+    mended_status = 400 if MENDED.get(name) is None else 200
+    assert reply.status == (mended_status if name in MENDED else exchange["status"]), (request, reply.text)
     assert reply.headers["Content-Type"] == exchange["content_type"]
     assert reply.headers["X-Request-Id"]
     if name in MENDED:
-        assert reply.status == 400 or reply.json() == {"text": WINDOW}
+        assert reply.json().get("text") == MENDED[name]
     elif exchange["content_type"] == "application/json":
         assert_alike(reply.json(), json.loads(exchange["body"]))
     else:

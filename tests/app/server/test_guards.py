@@ -124,6 +124,8 @@ def test_too_much_audio_is_refused_before_any_text(idle, ffmpeg, tmp_path, optio
         ffmpeg("-f", "lavfi", "-i", "anullsrc", "-t", seconds, *options, tmp_path / str(seconds))
     assert idle.upload(tmp_path / "9.9").status == 200
     idle.await_metric("steno_open_uploads", 0)
+    assert idle.upload(tmp_path / "9.9", {"split_channels": "true"}).refusal() == (413, "audio_too_long")
+    idle.await_metric("steno_open_uploads", 0)
     assert idle.upload(tmp_path / "11", {"stream": "true"}).refusal() == (413, "audio_too_long")
 
 
