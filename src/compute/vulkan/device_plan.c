@@ -95,7 +95,6 @@ static void plan_pace(steno_vulkan_plan *plan, const steno_vulkan_capabilities *
     const bool discrete = device->type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
     const bool cooperative = plan->tier == STENO_VULKAN_COOPERATIVE;
     plan->cores = device->cores ? device->cores : discrete ? 128 : plan->software ? 4 : 32;
-    plan->key_shares = discrete ? 36 : 12;
     plan->batch_rows = !discrete ? 1500 : cooperative ? 12000 : 3000;
     plan->assumed_speed = plan->software ? 2e9 : (discrete ? 2e12 : 2e11) * (cooperative ? 5 : 1);
     plan->timeout = plan->software ? 600 : 20; /* lavapipe compiles its shaders when they first run */

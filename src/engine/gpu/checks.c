@@ -136,17 +136,27 @@ static void product_of_many_rows(trial *run)
                                         .out = result(run, 131, 1019)});
 }
 
-static void normed_product_in_8_bits(trial *run)
+static void normed_product(trial *run, int rows, bool keep_float)
 {
-    count(run, 43, 43);
+    count(run, rows, rows);
     steno_plan_linear(&run->plan, 0,
-                      (steno_linear_op){.in = noise(run, STENO_F32, 43, 160),
+                      (steno_linear_op){.in = noise(run, STENO_F32, rows, 160),
                                         .norm = norm(run, 160),
-                                        .weights = weights(run, 136, 160, false),
+                                        .weights = weights(run, 136, 160, keep_float),
                                         .activation = STENO_ACTIVATION_SILU,
                                         .scale = 0.5F,
-                                        .residual = noise(run, STENO_F32, 43, 136),
-                                        .out = result(run, 43, 136)});
+                                        .residual = noise(run, STENO_F32, rows, 136),
+                                        .out = result(run, rows, 136)});
+}
+
+static void normed_product_of_few_rows(trial *run)
+{
+    normed_product(run, 5, true);
+}
+
+static void normed_product_in_8_bits(trial *run)
+{
+    normed_product(run, 43, false);
 }
 
 /* ---- Attention ------------------------------------------------------------------------------------- */
@@ -284,6 +294,7 @@ static const struct {
 } checks[] = {
     {"product of few rows", product_of_few_rows},
     {"product of many rows", product_of_many_rows},
+    {"normed product of few rows", normed_product_of_few_rows},
     {"normed product in 8 bits", normed_product_in_8_bits},
     {"attention of one query", attention_of_one_query},
     {"attention of many queries", attention_of_many_queries},

@@ -24,17 +24,12 @@ static bool is_younger(const steno_gpu_verdict *verdict, int64_t seconds)
     return verdict->tested_at <= now && verdict->tested_at > now - seconds;
 }
 
-/* Whoever names a device would rather have its last tier tried again than get an error. */
-static bool honours_bar(const steno_gpu *gpu, const steno_gpu_verdict *verdict, steno_vulkan_tier tier)
-{
-    return !gpu->retests && (gpu->wish.is_automatic || tier > STENO_VULKAN_PLAIN) &&
-           steno_gpu_verdict_is_barred(verdict, time(NULL));
-}
-
 static steno_status fail_with(const steno_gpu_verdict *verdict, steno_error *error)
 {
     return STENO_FAIL(error, STENO_ERROR_DEVICE, "%s%s", verdict->reason,
-                      verdict->state == STENO_GPU_FAULTED ? "; `steno doctor` tries it again" : "");
+                      verdict->state == STENO_GPU_FAULTED
+                          ? "; steno will try again later, and `steno doctor` does now"
+                          : "");
 }
 
 /* ---- Listing --------------------------------------------------------------------------------------- */
@@ -44,7 +39,9 @@ static steno_status clear_listing(steno_gpu *gpu, steno_vulkan_tier tier, steno_
 {
     steno_gpu_verdict *verdict = &gpu->listing.verdicts[tier];
     steno_gpu_verdict_read(verdict, gpu->folder, &gpu->listing.subject, tier);
-    if (honours_bar(gpu, verdict, tier) && verdict->faulted_at > time(NULL) - LONGEST_LISTING_BAR_SECONDS)
+    const int64_t now = time(NULL);
+    if (!gpu->retests && steno_gpu_verdict_is_barred(verdict, now) &&
+        verdict->faulted_at > now - LONGEST_LISTING_BAR_SECONDS)
         return fail_with(verdict, error);
     if (!gpu->retests && verdict->state == STENO_GPU_PASSED && is_younger(verdict, LISTING_TRUST_SECONDS))
         return STENO_OK;
@@ -99,7 +96,10 @@ static bool still_holds(const steno_gpu *gpu, const steno_gpu_verdict *verdict, 
         return false;
     if (verdict->state == STENO_GPU_PASSED)
         return !(loses_to_plain(verdict) || loses_to_cpu(verdict)) || is_younger(verdict, SLOWNESS_SECONDS);
-    return verdict->state == STENO_GPU_WRONG || honours_bar(gpu, verdict, tier);
+    /* Whoever names a device would rather have its last tier tried once more than get an error. */
+    const bool is_pardoned = !gpu->wish.is_automatic && tier == STENO_VULKAN_PLAIN && verdict->strikes == 1;
+    return verdict->state == STENO_GPU_WRONG ||
+           (steno_gpu_verdict_is_barred(verdict, time(NULL)) && !is_pardoned);
 }
 
 steno_status steno_gpu_settle(steno_gpu *gpu, int index, steno_vulkan_tier tier, steno_error *error)

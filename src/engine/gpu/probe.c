@@ -118,7 +118,7 @@ steno_status steno_gpu_rehearse(steno_gpu *gpu, const steno_vulkan_device *devic
                                        [LIVE_STREAMS] = (unsigned)tenant->options->max_live_streams,
                                        [MEMORY_LIMIT] = gpu->memory_limit},
                            .path = tenant->path};
-    /* By the file's identity, so that neither another name for it nor a copied folder makes it new. */
+    /* By the file's identity, so that another name for it does not make it new. */
     const steno_path_info file = steno_path_inspect(tenant->path);
     const uint64_t identity[] = {file.identity, file.size};
     const uint32_t load = steno_gpu_checksum(steno_gpu_checksum(0, asked.numbers, sizeof asked.numbers),

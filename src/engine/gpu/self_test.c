@@ -91,7 +91,11 @@ void steno_gpu_self_test(steno_gpu *gpu, int index, steno_vulkan_tier tier)
 {
     steno_gpu_record *record = &gpu->records[index];
     steno_gpu_verdict *verdict = &record->verdicts[tier];
+    const bool was_barred = steno_gpu_verdict_is_barred(verdict, time(NULL));
     steno_gpu_verdict_restart(verdict, time(NULL));
+    /* Under the old bar, a death in this test would pass for the fault that is already known. */
+    if (was_barred && !gpu->retests)
+        steno_gpu_verdict_write(verdict, gpu->folder, &record->subject, tier);
     self_test test = {.gpu = gpu, .verdict = verdict, .label = record->subject.label};
     const double start = steno_clock();
 

@@ -73,11 +73,11 @@ void steno_gpu_verdict_strike(steno_gpu_verdict *verdict, const char *reason, in
     if (!steno_gpu_verdict_is_barred(verdict, now)) {
         const int earlier = verdict->barred_until > now - PROBATION ? verdict->strikes : 0;
         verdict->strikes = STENO_MIN(earlier + 1, (int)STENO_COUNT(bars));
-        verdict->faulted_at = now;
         verdict->barred_until = now + bars[verdict->strikes - 1];
     }
     steno_gpu_verdict_fail(verdict, STENO_GPU_FAULTED, reason);
     verdict->revision++;
+    verdict->faulted_at = now;
     memcpy(verdict->last_fault, verdict->reason, sizeof verdict->last_fault);
 }
 

@@ -96,14 +96,18 @@ static void expect_a_sentence_or_no_harm(const outcome *result, stage failing, c
     support_expect_words(__FILE__, __LINE__, said, scene->capabilities.driver);
 }
 
-static bool is_first_or_last(const outcome *clean, int at)
+/* In the cooperative tier each failure goes on to a start in the plain one, so fewer are tried. */
+static bool is_tried(const outcome *clean, int at, stage failing, steno_vulkan_tier tier)
 {
     bool before = false, after = false;
     for (int i = 0; i < clean->call_count; i++) {
         before |= i < at && clean->calls[i] == clean->calls[at];
         after |= i > at && clean->calls[i] == clean->calls[at];
     }
-    return !before || !after;
+    if (tier == STENO_VULKAN_PLAIN)
+        return !before || !after;
+    return !before &&
+           (failing != LOAD || is_one_of(clean->calls[at], "vkCreateComputePipelines vkQueueSubmit"));
 }
 
 static void any_call_may_fail(void **state)
@@ -117,7 +121,7 @@ static void any_call_may_fail(void **state)
     assert_true(clean.error.status == STENO_OK && clean.stayed);
     int failures = 0;
     for (int at = 0; at < clean.call_count; at++) {
-        if (!is_first_or_last(&clean, at) && (stride <= 0 || at % stride != 0))
+        if (!is_tried(&clean, at, failing, scene->tier) && (stride <= 0 || at % stride != 0))
             continue;
         try_with(&failed, failing, at + 1, VK_ERROR_OUT_OF_HOST_MEMORY);
         if (!driver.failed) /* a run that was cut into fewer slices */
