@@ -52,7 +52,10 @@ static json_t *list_features(unsigned features)
     static const struct {
         unsigned bit;
         const char *name;
-    } known[] = {{STENO_CPU_AVX2, "avx2"}};
+    } known[] = {{STENO_CPU_AVX2, "avx2"},          {STENO_CPU_AVX_VNNI, "avx-vnni"},
+                 {STENO_CPU_AVX512, "avx512-vnni"}, {STENO_CPU_AMX, "amx"},
+                 {STENO_CPU_NEON, "neon"},          {STENO_CPU_DOTPROD, "dotprod"},
+                 {STENO_CPU_I8MM, "i8mm"}};
     json_t *names = json_array();
     for (size_t i = 0; i < STENO_COUNT(known); i++)
         if (features & known[i].bit)
@@ -165,19 +168,19 @@ static json_t *list_files(const char *folder)
     return names;
 }
 
-steno_status steno_tool_doctor(json_t **report, const steno_runtime_options *given, steno_error *error)
+steno_status steno_tool_doctor(json_t **report, const steno_runtime_options *options, steno_error *error)
 {
-    steno_runtime_options options;
-    STENO_TRY(steno_runtime_options_read(&options, given, error));
-    json_t *files = list_files(options.cache_folder); /* before the examination clears markers away */
+    steno_runtime_options known;
+    STENO_TRY(steno_runtime_options_read(&known, options, error));
+    json_t *files = list_files(known.cache_folder); /* before the examination clears markers away */
     steno_gpu_examination found;
-    steno_status status = steno_gpu_examine(&found, &options, error);
+    steno_status status = steno_gpu_examine(&found, &known, error);
     if (status == STENO_OK) {
         *report =
             json_pack("{so so so s{so sb sO} so}", "steno", describe_build(), "cpu", describe_cpu(), "choice",
-                      describe_choice(&found), "cache", "folder", text_or_null(options.cache_folder),
+                      describe_choice(&found), "cache", "folder", text_or_null(known.cache_folder),
                       "writable", found.remembers, "files", files, "vulkan",
-                      strcmp(options.device, "cpu") == 0 ? json_null() : describe_vulkan(&found));
+                      strcmp(known.device, "cpu") == 0 ? json_null() : describe_vulkan(&found));
         status = *report ? STENO_OK : STENO_FAIL_MEMORY(error);
     }
     json_decref(files);

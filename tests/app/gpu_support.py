@@ -87,14 +87,16 @@ class Played:
         return min(work, default=None)  # "cooperative" comes before "plain"
 
     def assert_ran(self, device="vulkan:0", tier=BEST_TIER):
-        assert self.ran() == (device, tier)
+        assert self.ran() == (device, tier), self.ran()
 
     def assert_made_nothing(self):
         """Since the mark."""
-        assert self.events("vkCreateComputePipelines") == self.events("vkAllocateMemory") == []
+        made = self.events("vkCreateComputePipelines") + self.events("vkAllocateMemory")
+        assert not made, made
 
     def assert_rejected_nothing(self):
-        assert [" ".join(event.words) for event in self.all_events() if event.name == "rejected"] == []
+        rejected = [" ".join(event.words) for event in self.all_events() if event.name == "rejected"]
+        assert not rejected, rejected
 
 
 def joined(first, variable):
@@ -120,7 +122,8 @@ def warmed_cache(profile, model, store):
 @pytest.fixture(scope="session")
 def play(tmp_path_factory):
     """`play(profile, *faults, warm=None, speedup=FAST)` gives a `Played`. `warm` is a model: the cache then
-    starts as a copy of one that knows the GPU and that model, so no self-test runs and no child starts."""
+    starts as a copy of one that knows the GPU and that model, so no self-test runs. Unless the model is
+    loaded with other options, no child starts either."""
     base = tmp_path_factory.getbasetemp()
     store = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
 

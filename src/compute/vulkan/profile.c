@@ -32,7 +32,7 @@ const steno_vulkan_profile_part steno_vulkan_profile_parts[] = {
 
 bool steno_vulkan_profile_lists(const steno_vulkan_profile *profile, const char *extension)
 {
-    for (uint32_t i = 0; i < profile->extension_count; i++)
+    for (uint32_t i = 0; profile->extensions && i < profile->extension_count; i++)
         if (strncmp(profile->extensions[i].extensionName, extension, VK_MAX_EXTENSION_NAME_SIZE) == 0)
             return true;
     return false;

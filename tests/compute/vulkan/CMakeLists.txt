@@ -10,6 +10,9 @@ target_link_libraries(test_vulkan_backend PRIVATE steno_vulkan_driver)
 steno_add_test(vulkan_plan test_plan.c)
 target_link_libraries(test_vulkan_plan PRIVATE steno_vulkan_headers)
 
+steno_add_test(vulkan_tilings test_tilings.c)
+target_link_libraries(test_vulkan_tilings PRIVATE steno_vulkan_headers)
+
 add_library(steno_vulkan_profile_file STATIC profile_file.c)
 target_link_libraries(steno_vulkan_profile_file PUBLIC steno_static steno_vulkan_headers)
 target_include_directories(steno_vulkan_profile_file PUBLIC ${PROJECT_SOURCE_DIR}/tests)

@@ -1,4 +1,5 @@
 /* That the layer does refuse what a profile lacks: tests that pass under it would otherwise prove nothing. */
+#include "base/compiler.h"
 #include "compute/vulkan/instance.h"
 #include "compute/vulkan/played.h"
 
@@ -134,6 +135,22 @@ static void the_nth_call_fails_counting_from_when_it_is_said(void **state)
     }
 }
 
+static void a_hung_device_times_out_and_a_lost_one_stays_lost(void **state)
+{
+    (void)state;
+    open_instance("lunar-lake");
+    assert_int_equal(create_device(NULL, NULL), VK_SUCCESS);
+    const VkFenceCreateInfo info = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO, NULL, VK_FENCE_CREATE_SIGNALED_BIT};
+    VkFence fence;
+    assert_int_equal(api.vkCreateFence(device, &info, NULL, &fence), VK_SUCCESS);
+    played_inject("hang vkWaitForFences 2\nlose vkWaitForFences 4\n");
+    const VkResult results[] = {VK_SUCCESS, VK_TIMEOUT, VK_TIMEOUT, VK_ERROR_DEVICE_LOST,
+                                VK_ERROR_DEVICE_LOST};
+    for (size_t i = 0; i < STENO_COUNT(results); i++)
+        assert_int_equal(api.vkWaitForFences(device, 1, &fence, VK_TRUE, 1), results[i]);
+    api.vkDestroyFence(device, fence, NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +159,7 @@ int main(void)
         cmocka_unit_test_teardown(heaps_fill_up_and_device_memory_cannot_be_mapped, close_all),
         cmocka_unit_test_teardown(limits_are_held_to, close_all),
         cmocka_unit_test_teardown(the_nth_call_fails_counting_from_when_it_is_said, close_all),
+        cmocka_unit_test_teardown(a_hung_device_times_out_and_a_lost_one_stays_lost, close_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

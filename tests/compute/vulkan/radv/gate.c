@@ -3,6 +3,7 @@
  *
  *     radv_gate MOST_INSTRUCTIONS SHAPE... */
 #include "compute/vulkan/radv/null_device.h"
+#include "compute/vulkan/state.h"
 #include "engine/model.h"
 
 #include <inttypes.h>
@@ -16,12 +17,27 @@ void __wrap_steno_pool_run(void)  /* NOLINT(bugprone-reserved-identifier) */
 {
 }
 
+/* The null device cannot be asked. On RDNA 3 a lane holds all inputs of one output, and the upper half of a
+ * wave repeats the lower. */
+static steno_vulkan_fragments radeon_fragments(const steno_vulkan_plan *plan)
+{
+    shader_fragment lanes[32];
+    for (uint32_t lane = 0; lane < STENO_COUNT(lanes); lane++) {
+        lanes[lane] = (shader_fragment){.values = 16};
+        for (uint32_t i = 0; i < 16; i++)
+            lanes[lane].places[i] = lane % 16 * 16 + i;
+    }
+    return steno_vulkan_fragments_from(plan, lanes);
+}
+
 static steno_status load(steno_vulkan_device *device, const steno_blueprint *blueprint,
-                         steno_precision precision, steno_error *error)
+                         steno_precision precision, bool direct, steno_error *error)
 {
     steno_loader loader = {.blueprint = blueprint};
     steno_network *network;
     STENO_TRY(steno_vulkan_backend_open(&loader.backend, device, NULL, precision, error));
+    if (direct)
+        steno_vulkan_backend_of(loader.backend)->fragments = radeon_fragments(&device->plan);
     const steno_status status =
         blueprint->family->load(&network, &loader, (steno_limits){.beam_size = STENO_MAX_BEAM_SIZE}, error);
     if (status == STENO_OK)
@@ -38,7 +54,8 @@ static steno_status load_shape(steno_vulkan_device *const *devices, const char *
     for (int tier = STENO_VULKAN_PLAIN; tier <= STENO_VULKAN_COOPERATIVE; tier++) {
         const int first = tier == STENO_VULKAN_PLAIN ? STENO_PRECISION_F32 : STENO_PRECISION_F16;
         for (int precision = first; precision <= STENO_PRECISION_INT8 && status == STENO_OK; precision++)
-            status = load(devices[tier], &file.blueprint, (steno_precision)precision, error);
+            for (int direct = 0; direct <= (tier == STENO_VULKAN_COOPERATIVE) && status == STENO_OK; direct++)
+                status = load(devices[tier], &file.blueprint, (steno_precision)precision, direct, error);
     }
     steno_model_file_close(&file);
     if (status != STENO_OK)

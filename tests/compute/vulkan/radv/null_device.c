@@ -32,7 +32,7 @@ static VkResult allocate(VkDevice device, const VkMemoryAllocateInfo *info,
                          const VkAllocationCallbacks *allocator, VkDeviceMemory *memory)
 {
     (void)device, (void)allocator;
-    *memory = malloc((size_t)info->allocationSize);
+    *memory = calloc(1, (size_t)info->allocationSize);
     return *memory ? VK_SUCCESS : VK_ERROR_OUT_OF_DEVICE_MEMORY;
 }
 
