@@ -293,8 +293,7 @@ typedef struct steno_stream_options {
      * See `steno_segment.loudest_channel`. */
     int channels;
 
-    /* Split segments of more characters than this between words, which takes word times. 0 (default): never.
-     */
+    /* Split a segment of more characters between words; it implies `word_times`. 0 (default): never. */
     int max_segment_length;
     bool split_within_words; /* between any two tokens */
 
@@ -306,8 +305,7 @@ typedef struct steno_stream_options {
 
     /* The rest is for Whisper; with another model, a change gets a warning. */
 
-    int max_context;   /* `sequential`: tokens of earlier text that a window follows; negative (default): most
-                        */
+    int max_context;   /* `sequential`: tokens of earlier text before a window; negative (default): most */
     bool carry_prompt; /* `sequential`: every window follows the prompt, not just the first */
     /* Default true: `sequential` without `vad` is exactly openai-whisper's loop. Otherwise its windows too
      * are cut at quiet points, levelled and checked. */
@@ -315,16 +313,16 @@ typedef struct steno_stream_options {
     /* A window that fits is padded to this length instead of 30 s. That is faster, but most models then make
      * more errors. 0 (default) to 30,000. */
     int audio_context_ms;
-    bool
-        always_detect_language; /* even if it is given: the first window then sets `language_probabilities` */
+    /* Fill `language_probabilities` from the first window even if the language is given. */
+    bool always_detect_language;
     bool suppress_non_speech; /* default true: never write brackets, quotes, or signs such as in "(music)" */
     float temperature;        /* of the first try, 0 (default) to 1; above 0, tokens are drawn at random */
     float temperature_step;   /* added for each further try, up to 1; default 0.2; 0: no further try */
     int best_of;              /* texts drawn in a try above temperature 0; 0 (default): as many as beams */
-    /* A try fails if its text compresses by more than the first (default 2.4), or its mean log probability is
-     * below the second (-1). In the second case the window is silence if no-speech is above the third (0.6).
-     */
-    float compression_threshold, logprob_threshold, no_speech_threshold;
+    /* A try fails if its text compresses by more than this; default 2.4. */
+    float compression_threshold;
+    float logprob_threshold;   /* or if its mean log probability is below this; default -1 */
+    float no_speech_threshold; /* but then the window is silence if no-speech is above this; default 0.6 */
 } steno_stream_options;
 
 /* An utterance of a live stream is a SPEECH_START, any number of PARTIAL, DELTA and SEGMENT, and an ENDPOINT.

@@ -130,7 +130,7 @@ static const char *style_of(const whisper_cpp_layout *layout, double probability
 {
     static const char *const colours[] = {"38;5;160", "38;5;166", "38;5;208", "38;5;215",
                                           "38;5;227", "38;5;114", "38;5;71"};
-    const double steps = STENO_COUNT(colours);
+    const int steps = STENO_COUNT(colours);
     if (layout->colours)
         return colours[(int)fmin(fmax(pow(probability, 3) * steps, 0), steps - 1)];
     return probability < 0.33 ? "7" : probability < 0.66 ? "4" : "2";

@@ -222,9 +222,10 @@ static void channels_are_mixed(void **state)
 {
     (void)state;
     steno_stream_options options = greedy();
-    steno_samples stereo = {0};
+    const steno_samples stereo = {.items = support_allocate(2 * sample.count, sizeof(float)),
+                                  .count = 2 * sample.count};
     for (size_t i = 0; i < sample.count; i++)
-        assert_true(STENO_ARRAY_PUSH(&stereo, 0) && STENO_ARRAY_PUSH(&stereo, 2 * sample.items[i]));
+        stereo.items[2 * i + 1] = 2 * sample.items[i];
     steno_transcript *mono = transcribe(&sample, options);
     options.channels = 2;
     steno_transcript *mixed = transcribe(&stereo, options);

@@ -283,6 +283,16 @@ static int list_aligned_tokens(const whisper_job *job, int32_t *tokens)
     return count;
 }
 
+/* `from` may be uncached memory, so it is read once. */
+static bool copy_finite(float *to, const float *from, size_t count)
+{
+    memcpy(to, from, count * sizeof *to);
+    for (size_t i = 0; i < count; i++)
+        if (!isfinite(to[i]))
+            return false;
+    return true;
+}
+
 steno_status steno_whisper_job_align(whisper_job *job, whisper_decoder *decoder, steno_error *error)
 {
     int32_t tokens[WHISPER_LANE_ROWS];
@@ -296,12 +306,9 @@ steno_status steno_whisper_job_align(whisper_job *job, whisper_decoder *decoder,
     job->scores = malloc((size_t)heads * (size_t)rows * positions * sizeof *job->scores);
     if (!job->scores)
         return STENO_FAIL_MEMORY(error);
-    for (int head = 0; head < heads; head++)
-        for (int row = 0; row < rows; row++)
-            memcpy(job->scores + (size_t)(head * rows + row) * positions,
-                   steno_whisper_decoder_scores(decoder, head, row), positions * sizeof *job->scores);
-    for (size_t i = 0; i < (size_t)heads * (size_t)rows * positions; i++)
-        if (!isfinite(job->scores[i]))
+    for (int i = 0; i < heads * rows; i++)
+        if (!copy_finite(job->scores + (size_t)i * positions,
+                         steno_whisper_decoder_scores(decoder, i / rows, i % rows), positions))
             return steno_whisper_fail_not_finite(decoder, error);
     job->aligned_rows = rows;
     job->phase = WHISPER_IS_DONE;
