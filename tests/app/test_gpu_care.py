@@ -7,9 +7,9 @@ import time
 import wave
 
 import pytest
-from gpu_support import BEST_TIER, LAYER, PROFILES, on_old_lavapipe
+from gpu_support import BEST_TIER, LAYER, PROFILES, on_new_lavapipe, on_old_lavapipe
 
-pytestmark = [pytest.mark.slow, on_old_lavapipe]
+pytestmark = pytest.mark.slow
 
 RADEON = "radeon-780m"
 DISCRETE_UUID = "576a6368-a250-4a92-a960-9a9aa4089b93"
@@ -40,6 +40,7 @@ def start(steno, command):
     return run
 
 
+@on_old_lavapipe
 def test_vulkan_is_tested_once_for_each_driver(gpu, start, parakeet, tmp_path):
     played = gpu(RADEON, warm=parakeet)
     assert start() == ("vulkan:0", "")
@@ -55,6 +56,7 @@ def test_vulkan_is_tested_once_for_each_driver(gpu, start, parakeet, tmp_path):
     assert played.events("vkCreateDevice") == []
 
 
+@on_old_lavapipe
 def test_vulkan_slower_than_the_cpu_is_used_only_when_named(gpu, start):
     played = gpu(RADEON, speedup=1e-3)
     for _ in range(2):
@@ -67,6 +69,7 @@ def test_vulkan_slower_than_the_cpu_is_used_only_when_named(gpu, start):
     played.assert_ran("vulkan:0", BEST_TIER)
 
 
+@on_old_lavapipe
 def test_vulkan_that_miscomputes_stays_off_until_the_cache_is_damaged(gpu, start, steno, command):
     played = gpu(RADEON, "spoil vkQueueSubmit plain")
     device, warning = start()
@@ -83,6 +86,7 @@ def test_vulkan_that_miscomputes_stays_off_until_the_cache_is_damaged(gpu, start
     assert played.ran() is None
 
 
+@on_old_lavapipe
 def test_vulkan_goes_on_to_the_next_device_unless_one_is_named(gpu, play, start, steno, command, parakeet):
     played = gpu("integrated-before-discrete", "fail vkCreateDevice vulkan:1")
     played.cache.symlink_to(play(RADEON, warm=parakeet).cache)  # which is the integrated one
@@ -93,6 +97,30 @@ def test_vulkan_goes_on_to_the_next_device_unless_one_is_named(gpu, play, start,
     assert "on Discrete GPU" in steno(*command, "--device", f"vulkan:{DISCRETE_UUID}", status=1).stderr
 
 
+@on_old_lavapipe
+@pytest.mark.parametrize("call", ["vkEnumeratePhysicalDevices", "vkDestroyInstance"])
+def test_vulkan_that_cannot_even_be_listed_is_left_alone(gpu, start, call):
+    played = gpu(RADEON, f"crash {call}")
+    device, warning = start()
+    assert device == "cpu"
+    assert "a process died or hung while listing the devices of the Vulkan drivers" in warning
+    events = played.all_events()
+    assert all(event.in_probe for event in events)
+    assert start() == (device, warning)
+    assert played.all_events() == events
+
+
+@on_new_lavapipe
+def test_vulkan_that_dies_of_the_question_for_shapes_gets_the_plain_tier(gpu, start):
+    played = gpu(RADEON, "crash vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR")
+    device, warning = start()
+    assert device == "vulkan:0"
+    assert "using the plain tier of AMD Radeon 780M Graphics: a process died" in warning
+    played.assert_ran("vulkan:0", "plain")
+    assert start("--gpu-tier", "plain") == ("vulkan:0", "")
+
+
+@on_old_lavapipe
 def test_vulkan_compiles_a_new_model_in_a_child_first(gpu, start, parakeet):
     played = gpu(RADEON, "crash vkCreateComputePipelines", warm=parakeet)
     device, warning = start("--precision", "int8")
@@ -102,6 +130,7 @@ def test_vulkan_compiles_a_new_model_in_a_child_first(gpu, start, parakeet):
     assert played.events("vkCreateComputePipelines") == []
 
 
+@on_old_lavapipe
 def test_vulkan_crash_in_the_program_itself_happens_only_once(gpu, start, steno, command, parakeet):
     played = gpu(RADEON, "crash vkCreateComputePipelines", warm=parakeet)
     steno(*command, status=-signal.SIGSEGV)
@@ -112,6 +141,7 @@ def test_vulkan_crash_in_the_program_itself_happens_only_once(gpu, start, steno,
     assert played.events("vkCreateDevice") == played.events("vkCreateDevice", in_probe=True) == []
 
 
+@on_old_lavapipe
 def test_vulkan_is_not_blamed_for_an_interrupt(gpu, start, steno, command):
     played = gpu(RADEON, "freeze vkCreateComputePipelines")
     with steno.start(*command) as program:
@@ -125,6 +155,7 @@ def test_vulkan_is_not_blamed_for_an_interrupt(gpu, start, steno, command):
     assert "vkCreateDevice gave" in start()[1]
 
 
+@on_old_lavapipe
 def test_vulkan_is_probed_where_the_cache_cannot_be_written(gpu, start, steno, tmp_path):
     played = gpu(RADEON, "crash vkCreateComputePipelines")
     played.cache.write_text("a file is in the way")
@@ -135,9 +166,13 @@ def test_vulkan_is_probed_where_the_cache_cannot_be_written(gpu, start, steno, t
     assert (tmp_path / f"steno-{os.geteuid()}").stat().st_mode & 0o777 == 0o700
 
 
+@on_old_lavapipe
 def test_vulkan_implicit_layers_are_off_unless_the_user_decides(steno, tmp_path):
     manifest = json.loads((LAYER / "manifest.json").read_text())
-    manifest["layer"] |= {"library_path": str(LAYER / "libsteno_layer.so"), "disable_environment": {"NO": "1"}}
+    manifest["layer"] |= {
+        "library_path": str(LAYER / "libsteno_layer.so"),
+        "disable_environment": {"NO": "1"},
+    }
     folder = tmp_path / "vulkan/implicit_layer.d"
     folder.mkdir(parents=True)
     (folder / "overlay.json").write_text(json.dumps(manifest))

@@ -73,7 +73,7 @@ static steno_status start(steno_vulkan_device *device, const steno_vulkan_reques
 {
     /* Asked again, since other programs have taken and given back memory since it was listed. */
     VkPhysicalDevice physical = request->instance->devices[request->index].handle;
-    steno_vulkan_query(&device->capabilities, &device->api, physical, request->instance->asked_version);
+    steno_vulkan_query(&device->capabilities, &device->api, physical, request->instance->loader_version);
     device->plan = steno_vulkan_plan_device(&device->capabilities, request->highest_tier);
     if (device->plan.obstacle)
         return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "%s cannot be used: %s", device->capabilities.name,

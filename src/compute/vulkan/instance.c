@@ -52,15 +52,13 @@ static steno_status list_devices(steno_vulkan_instance *instance, steno_vulkan_t
     if (!instance->devices)
         return STENO_FAIL_MEMORY(error);
     instance->count = (int)count;
-    /* The cooperative tier needs version 1.3. */
-    instance->asked_version = highest_tier == STENO_VULKAN_COOPERATIVE
-                                  ? instance->loader_version
-                                  : STENO_MIN(instance->loader_version, VK_API_VERSION_1_2);
+    if (highest_tier < STENO_VULKAN_COOPERATIVE)
+        instance->api.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR = NULL;
     for (uint32_t i = 0; i < count; i++) {
         steno_vulkan_physical *device = &instance->devices[i];
         device->handle = handles[i];
-        steno_vulkan_profile_query(&device->profile, &instance->api, handles[i], instance->asked_version);
-        device->capabilities = steno_vulkan_capabilities_of(&device->profile, instance->asked_version);
+        steno_vulkan_profile_query(&device->profile, &instance->api, handles[i], instance->loader_version);
+        device->capabilities = steno_vulkan_capabilities_of(&device->profile, instance->loader_version);
     }
     return STENO_OK;
 }

@@ -17,14 +17,13 @@ typedef struct steno_vulkan_instance {
     steno_vulkan_api api; /* without the calls of a device */
     VkInstance handle;
     uint32_t loader_version;
-    uint32_t asked_version; /* devices are asked nothing that is newer */
     steno_vulkan_physical *devices;
     int count;
     atomic_bool hung; /* a device could not be destroyed, so neither can this */
 } steno_vulkan_instance;
 
 /* `entry` is `steno_vulkan_system_entry()`, or a test's wrapper of it. Below the cooperative tier, drivers
- * are not even asked about it: some crash at the question.
+ * are not even asked for their shapes of matrices: some crash at the question.
  *
  * STENO_ERROR_UNSUPPORTED if there is no loader or driver, which is normal; STENO_ERROR_DEVICE if there is
  * one and it failed. */

@@ -52,7 +52,7 @@ static steno_status clear_listing(steno_gpu *gpu, steno_vulkan_tier tier, steno_
 
 static steno_status list_at(steno_gpu *gpu, steno_vulkan_tier tier, steno_error *error)
 {
-    steno_gpu_marker_enter(&gpu->marker, &gpu->listing.subject, tier, "listing the devices of");
+    steno_gpu_marker_enter(&gpu->marker, &gpu->listing.subject, tier, STENO_GPU_LISTING);
     const steno_status status = steno_vulkan_instance_open(&gpu->instance, gpu->entry, tier, error);
     steno_gpu_marker_leave(&gpu->marker);
     gpu->listing.verdicts[tier].state = STENO_GPU_PASSED;

@@ -158,9 +158,14 @@ static bool read_request(request *asked, const char *text, steno_arena *arena)
     return asked->device && asked->folder;
 }
 
-/* Surviving is all that a listing has to do: its errors do no harm in any process. */
+/* Surviving is all that a listing has to do, to its end: its errors do no harm in any process. */
 static void answer_listing(steno_gpu *gpu, steno_vulkan_tier tier)
 {
+    steno_gpu_marker_enter(&gpu->marker, &gpu->listing.subject, tier, STENO_GPU_LISTING);
+    steno_vulkan_instance_close(gpu->instance);
+    gpu->instance = NULL;
+    steno_gpu_marker_leave(&gpu->marker);
+
     steno_gpu_verdict *verdict = &gpu->listing.verdicts[tier];
     steno_gpu_verdict_restart(verdict, time(NULL));
     verdict->state = STENO_GPU_PASSED;

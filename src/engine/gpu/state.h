@@ -66,6 +66,8 @@ void steno_gpu_end_compiling(steno_gpu *gpu, steno_vulkan_device *device, bool k
 
 /* ---- choice.c -------------------------------------------------------------------------------------- */
 
+#define STENO_GPU_LISTING "listing the devices of" /* for a marker */
+
 /* Fills `instance` and `records`, at the highest tier at which that is safe. */
 steno_status steno_gpu_list(steno_gpu *gpu, steno_error *error);
 /* Brings a verdict up to date, by a self-test if it must. It fails only if a probe was cancelled. */
