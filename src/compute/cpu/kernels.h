@@ -29,6 +29,7 @@ typedef struct steno_cpu_tile {
     /* Memory that will be wanted soon, and how many bytes of it to ask for per line of panels read. */
     const char *ahead;
     size_t ahead_step;
+    bool is_streamed; /* the panels come straight from memory, and no other tile reads them */
 } steno_cpu_tile;
 
 /* Of weights that are proportional to exp(score - peak), by a factor that is the kernel's own constant. */

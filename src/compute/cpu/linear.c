@@ -14,7 +14,8 @@ enum {
     MAX_STRIP_COLUMNS = 256,
     PIECE_COLUMNS = 64,
     /* With many rows a strip is as large as any L2 holds beside them. With few, weights come straight from
-     * memory, and a short strip is fetched while the one before it is multiplied. */
+     * memory, and a short strip is fetched while the one before it is multiplied. A lone tile reuses nothing.
+     */
     REUSED_STRIP_BYTES = 160 << 10,
     STREAMED_STRIP_BYTES = 32 << 10,
     STREAM_DISTANCE = 4 << 10, /* how far a lone tile fetches ahead */
@@ -174,11 +175,12 @@ static void multiply_strip(const linear_job *job, int first_row, int rows, int f
         .sums = scratch,
         .sum_stride = (size_t)panels * (size_t)product->panel_columns,
     };
-    /* Each tile fetches its share of the next strip. */
+    /* Unless the thread comes back to this strip, each tile fetches its share of the next. */
     const size_t strip_bytes = (size_t)panels * matrix->panel_bytes;
     int tiles = STENO_DIVIDE_UP(rows, product->tile_rows);
+    tile.is_streamed = job->rows <= product->tile_rows;
     tile.ahead = tile.panels + (tiles == 1 ? STREAM_DISTANCE : strip_bytes);
-    tile.ahead_step = job->bands == 1 ? STENO_DIVIDE_UP(STENO_CPU_LINE, (size_t)tiles) : 0;
+    tile.ahead_step = job->bands_per_thread == 1 ? STENO_DIVIDE_UP(STENO_CPU_LINE, (size_t)tiles) : 0;
     for (int row = first_row; tiles > 0; tiles--, row += tile.rows) {
         tile.inputs = job->inputs + (size_t)row * job->input_stride;
         tile.rows = STENO_DIVIDE_UP(first_row + rows - row, tiles);
@@ -215,7 +217,8 @@ static void choose_blocking(linear_job *job)
     job->bands_per_thread = STENO_DIVIDE_UP(job->bands, threads);
     const int fitting =
         (int)((job->bands > 1 ? REUSED_STRIP_BYTES : STREAMED_STRIP_BYTES) / matrix->panel_bytes);
-    job->strip_panels = STENO_CLAMP(fitting, 1, MAX_STRIP_COLUMNS / matrix->product->panel_columns);
+    const int widest = MAX_STRIP_COLUMNS / matrix->product->panel_columns;
+    job->strip_panels = job->rows <= matrix->product->tile_rows ? widest : STENO_CLAMP(fitting, 1, widest);
     const int spans = STENO_DIVIDE_UP(threads * SPANS_PER_THREAD, job->bands);
     job->span_panels = STENO_DIVIDE_UP(matrix->panel_count, spans);
     if (job->bands > 1)

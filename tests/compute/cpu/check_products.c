@@ -25,7 +25,7 @@ static operands draw_operands(kernel_trial *trial, int most_depth, int typical_d
     const steno_cpu_product *products[] = {&kernels->f32, &kernels->f16, &kernels->int8, &kernels->int16};
     operands self = {trial, products[trial->variant & FORMATS], .step = trial->variant & ~FORMATS};
     self.rows = self.step == MULTIPLY_ONE_ROW ? 1 : trial_size(trial, 1, MOST_ROWS, self.product->tile_rows);
-    self.columns = trial_size(trial, trial->column_step, 3 * trial->column_step, typical_columns);
+    self.columns = trial_size(trial, trial->column_step, 4 * trial->column_step, typical_columns);
     self.depth = trial_size(trial, trial->depth_step, most_depth, typical_depth);
     if (most_depth > STENO_CPU_KEY_BLOCK && trial_sometimes(trial, 8)) /* the longest rotations */
         self.depth = 512 << steno_random_int(&trial->random, 0, 3);
@@ -45,6 +45,7 @@ static bool again(const operands *self, int step, double work)
 static float *multiply(const operands *self)
 {
     float *sums = trial_floats(self->trial, self->rows * self->columns, 0);
+    const bool is_streamed = trial_sometimes(self->trial, 2);
     do {
         for (int row = 0; row < self->rows; row += self->product->tile_rows)
             self->product->multiply(&(steno_cpu_tile){
@@ -57,6 +58,7 @@ static float *multiply(const operands *self)
                 .sums = sums + row * self->columns,
                 .sum_stride = (size_t)self->columns,
                 .ahead = self->panels,
+                .is_streamed = is_streamed,
             });
     } while (again(self, self->rows == 1 ? MULTIPLY_ONE_ROW : MULTIPLY,
                    2.0 * self->rows * self->columns * self->depth));

@@ -86,34 +86,44 @@ STENO_ALWAYS_INLINE void add_floats(const float *input, size_t stride, int rows,
     }
 }
 
-STENO_ALWAYS_INLINE void multiply_floats(const steno_cpu_tile *tile, int rows, steno_dtype type)
+/* Adds `count` of the depth from `first` to a panel's sums, or at 0 starts them. */
+STENO_ALWAYS_INLINE void add_float_run(const steno_cpu_tile *tile, int rows, steno_dtype type, size_t panel,
+                                       int first, int count, lookout *ahead)
 {
     const int step_bytes = COLUMNS * (type == STENO_F16 ? 2 : 4);
-    const int steps = STENO_DIVIDE_UP(STENO_CPU_LINE, step_bytes); /* that read whole lines */
-    const size_t stride = tile->input_stride / sizeof(float);
-    const char *weights = tile->panels;
-    lookout ahead = {tile->ahead, tile->ahead_step};
-    for (size_t panel = 0; panel < (size_t)tile->panel_count; panel++) {
-        floats sums[TILE_ROWS][PANEL_VECTORS];
-        FOR_EACH (row, rows) {
-            FOR_EACH (i, PANEL_VECTORS)
-                sums[row][i] = splat(0);
-        }
-        const float *input = (const float *)tile->inputs, *end = input + tile->depth;
-        while (input < end) {
-            fetch_ahead(&ahead, steps * step_bytes);
-            FOR_EACH (step, steps) {
-                add_floats(input++, stride, rows, weights, type, sums);
-                weights += step_bytes;
-            }
-        }
-        float *out = tile->sums + panel * COLUMNS;
-        FOR_EACH (row, rows) {
-            FOR_EACH (i, PANEL_VECTORS)
-                store(out + i * LANES, sums[row][i]);
-            out += tile->sum_stride;
-        }
+    const int steps = 2; /* read whole lines */
+    const size_t stride = tile->input_stride / sizeof(float), sum_stride = tile->sum_stride;
+    const char *weights = tile->panels + (panel * (size_t)tile->depth + (size_t)first) * (size_t)step_bytes;
+    float *out = tile->sums + panel * COLUMNS;
+    floats sums[TILE_ROWS][PANEL_VECTORS];
+    FOR_EACH (row, rows) {
+        FOR_EACH (i, PANEL_VECTORS)
+            sums[row][i] = first > 0 ? load(out + row * sum_stride + i * LANES) : splat(0);
     }
+    const float *input = (const float *)tile->inputs + first, *end = input + count;
+    for (; input < end; input += steps, weights += steps * step_bytes) {
+        fetch_ahead(ahead, steps * step_bytes);
+        FOR_EACH (step, steps)
+            add_floats(input + step, stride, rows, weights + step * step_bytes, type, sums);
+    }
+    FOR_EACH (row, rows) {
+        FOR_EACH (i, PANEL_VECTORS)
+            store(out + row * sum_stride + i * LANES, sums[row][i]);
+    }
+}
+
+STENO_ALWAYS_INLINE void multiply_floats(const steno_cpu_tile *tile, int rows, steno_dtype type)
+{
+    if (has_streams(tile, rows)) {
+        const int leg = LEG_BYTES / COLUMNS / (type == STENO_F16 ? 2 : 4);
+        for (int first = 0; first < tile->depth; first += leg)
+            for (size_t panel = 0; panel < STREAMS; panel++)
+                add_float_run(tile, rows, type, panel, first, leg, NULL);
+        return;
+    }
+    lookout ahead = {tile->ahead, tile->ahead_step};
+    for (size_t panel = 0; panel < (size_t)tile->panel_count; panel++)
+        add_float_run(tile, rows, type, panel, 0, tile->depth, &ahead);
 }
 
 static void NAMED(multiply_f32)(const steno_cpu_tile *tile)

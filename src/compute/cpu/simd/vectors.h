@@ -55,7 +55,7 @@ enum {
     AT_HEIGHT(7, kernel, tile, format);                                                                      \
     AT_HEIGHT(8, kernel, tile, format)
 
-/* Where a product has got to with its tile's `ahead`. */
+/* Where a product has got to with its tile's `ahead`. NULL fetches nothing. */
 typedef struct lookout {
     const char *at;
     size_t step;
@@ -63,10 +63,21 @@ typedef struct lookout {
 
 STENO_ALWAYS_INLINE void fetch_ahead(lookout *ahead, int bytes_read)
 {
+    if (!ahead)
+        return;
     FOR_EACH (line, bytes_read / STENO_CPU_LINE) {
         prefetch(ahead->at);
         ahead->at += ahead->step;
     }
+}
+
+/* The hardware reads several streams from memory a quarter faster than one, and best without hints. So a tile
+ * that does little else takes its panels side by side, a *leg* of each in turn. */
+enum { STREAMS = 4, LEG_BYTES = 512, MOST_STREAMED_ROWS = 2 };
+
+STENO_ALWAYS_INLINE bool has_streams(const steno_cpu_tile *tile, int rows)
+{
+    return rows <= MOST_STREAMED_ROWS && tile->is_streamed && tile->panel_count == STREAMS;
 }
 
 STENO_ALWAYS_INLINE floats load(const float *values)

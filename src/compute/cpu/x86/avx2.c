@@ -107,8 +107,26 @@ STENO_ALWAYS_INLINE void add_line_int16(const char *input, size_t stride, int ro
     }
 }
 
+/* A leg is a block. */
+STENO_ALWAYS_INLINE void multiply_streams(const steno_cpu_tile *tile, int rows)
+{
+    const size_t depth = (size_t)tile->depth, panel_bytes = PANEL_HEAD + depth * COLUMNS;
+    row_sums sums[STREAMS][MOST_STREAMED_ROWS] = {0};
+    const char *input = tile->inputs;
+    for (size_t at = PANEL_HEAD; at < panel_bytes; at += LEG_BYTES, input += sizeof(steno_int8_block))
+        for (size_t panel = 0; panel < STREAMS; panel++)
+            add_block_int8(input, tile->input_stride, rows, tile->panels + panel * panel_bytes + at, NULL,
+                           sums[panel]);
+    for (size_t panel = 0; panel < STREAMS; panel++)
+        store_sums(tile, rows, panel, tile->panels + panel * panel_bytes, sums[panel]);
+}
+
 STENO_ALWAYS_INLINE void multiply_pairs(const steno_cpu_tile *tile, int rows, int bits)
 {
+    if (bits == 8 && has_streams(tile, rows)) {
+        multiply_streams(tile, rows);
+        return;
+    }
     const int step = bits == 8 ? BLOCK : 4;
     const size_t step_bytes = bits == 8 ? sizeof(steno_int8_block) : sizeof(int16_t[4]);
     const char *weights = tile->panels, *end = tile->inputs + (size_t)(tile->depth / step) * step_bytes;
