@@ -72,7 +72,8 @@ steno_status steno_placement_load(steno_placement *placement, const steno_bluepr
         return steno_placement_load_on_cpu(placement, blueprint, runtime, options, &runtime->gpu_refusal,
                                            error);
     *placement = (steno_placement){.blueprint = blueprint};
-    const steno_gpu_tenant tenant = {path, options, load_network, &(loading){placement, runtime, options}};
+    const steno_gpu_tenant tenant = {path, options, load_network, &(loading){placement, runtime, options},
+                                     steno_weight_bytes(blueprint, options->precision)};
     steno_error reason;
     const steno_status status = steno_gpu_load(runtime->gpu, &tenant, &placement->backend, &reason);
     if (status == STENO_OK) {

@@ -25,13 +25,12 @@ steno_status steno_loader_status(const steno_loader *loader, steno_error *error)
     return loader->error.status;
 }
 
-static uint64_t weight_bytes(const steno_loader *loader)
+uint64_t steno_weight_bytes(const steno_blueprint *blueprint, steno_precision asked)
 {
-    const steno_precision precision =
-        steno_blueprint_precision(loader->blueprint, loader->backend->precision);
+    const steno_precision precision = steno_blueprint_precision(blueprint, asked);
     uint64_t bytes = 0;
-    for (size_t i = 0; i < loader->blueprint->tensors.count; i++) {
-        const steno_blueprint_tensor *entry = &loader->blueprint->tensors.items[i];
+    for (size_t i = 0; i < blueprint->tensors.count; i++) {
+        const steno_blueprint_tensor *entry = &blueprint->tensors.items[i];
         const bool has_8_bits = entry->role == STENO_ROLE_MATRIX && precision == STENO_PRECISION_INT8;
         const uint64_t bits = precision == STENO_PRECISION_F32 ? 32 : has_8_bits ? 9 : 16; /* with scales */
         bytes += steno_tensor_elements(&entry->tensor) * bits / 8;
@@ -43,7 +42,8 @@ uint64_t steno_loader_working_memory(const steno_loader *loader, uint64_t limit)
 {
     /* A GPU's memory is there to be used; a CPU's is shared with all else that runs. Most of either is
      * caches, which a CPU touches only as far as the text is long. */
-    const uint64_t budget = loader->backend->memory_budget, weights = weight_bytes(loader);
+    const uint64_t budget = loader->backend->memory_budget;
+    const uint64_t weights = steno_weight_bytes(loader->blueprint, loader->backend->precision);
     const uint64_t modest = budget == UINT64_MAX ? (uint64_t)2 << 30 : budget / 2;
     return STENO_MIN(limit ? limit : modest, budget > weights ? budget - weights : 0);
 }

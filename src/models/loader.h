@@ -27,6 +27,8 @@ steno_status steno_loader_status(const steno_loader *loader, steno_error *error)
 /* Bytes to plan scratch and caches within: the caller's `limit`, or a modest amount if that is 0, but no more
  * than the weights will leave of the device's memory. */
 uint64_t steno_loader_working_memory(const steno_loader *loader, uint64_t limit);
+/* About what the weights take on a back end of that precision. */
+uint64_t steno_weight_bytes(const steno_blueprint *blueprint, steno_precision asked);
 
 /* ---- Weights. A module named "fc1" has the tensors "fc1.weight" and perhaps "fc1.bias". ------------ */
 

@@ -24,6 +24,7 @@ typedef struct steno_gpu_tenant {
     /* Plans by `backend->memory_budget`. If it fails, it keeps nothing, and may be called again. */
     steno_status (*load)(void *user, steno_backend *backend, steno_error *error);
     void *user;
+    uint64_t weight_bytes; /* about; lets a hopeless load fail at once */
 } steno_gpu_tenant;
 
 /* Loads with a smaller batch, in a lower tier or on the next device if it must. Any thread may call these;

@@ -120,6 +120,13 @@ static steno_status load_on(steno_gpu *gpu, steno_vulkan_device *device, const s
     const int index = device->index;
     const bool is_f32 = tenant->options->precision == STENO_PRECISION_F32;
     const steno_vulkan_tier tier = is_f32 ? STENO_VULKAN_PLAIN : device->plan.tier;
+    const uint64_t room = steno_vulkan_device_room(device);
+    if (tenant->weight_bytes > room)
+        return STENO_FAIL(error, STENO_ERROR_MEMORY,
+                          "the model's weights need %llu MB, and steno may take %llu MB more on %s; a "
+                          "smaller model or the precision int8 needs less",
+                          (unsigned long long)STENO_DIVIDE_UP(tenant->weight_bytes, 1 << 20),
+                          (unsigned long long)(room >> 20), gpu->records[index].subject.label);
     STENO_TRY(steno_gpu_settle(gpu, index, tier, error));
     STENO_TRY(steno_gpu_judge(gpu, index, tier, error));
 

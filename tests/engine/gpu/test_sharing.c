@@ -93,10 +93,17 @@ static void models_share_the_budget_with_ever_smaller_batches(void **state)
         assert_true(++count < STENO_COUNT(models));
     }
     assert_int_equal(refusal.status, STENO_ERROR_MEMORY);
-    support_expect_words(__FILE__, __LINE__, refusal.message, "budget of 160 MB");
+    support_expect_words(__FILE__, __LINE__, refusal.message, scene->capabilities.name);
     assert_true(count >= 2);
     assert_true(steno_model_get_info(models[count - 1])->batch_size <
                 steno_model_get_info(models[0])->batch_size);
+
+    const uint64_t budget = device->plan.memory_budget;
+    const int creations = driver.creations;
+    device->plan.memory_budget = device->allocated + (1 << 20);
+    assert_fails(visit_open_model(&models[count], runtime, path, &error), STENO_ERROR_MEMORY, "weights need");
+    assert_int_equal(driver.creations, creations);
+    device->plan.memory_budget = budget;
 
     steno_model_close(models[0]);
     models[0] = open_model(runtime, path);
