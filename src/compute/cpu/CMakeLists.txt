@@ -24,7 +24,18 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
     add_rung(x86/avx2.c /arch:AVX2 ${avx2})
     add_rung(x86/avx_vnni.c /arch:AVX2 ${avx2} -mavxvnni)
     add_rung(x86/avx512.c /arch:AVX512 ${avx512})
-    add_rung(x86/amx.c /arch:AVX512 ${avx512} -mamx-tile -mamx-int8)
+    # GCC 12's AMX intrinsics do not assemble where a long has 32 bits.
+    include(CheckCSourceCompiles)
+    check_c_source_compiles([[
+        #include <immintrin.h>
+        #ifdef __GNUC__
+        __attribute__((target("amx-tile")))
+        #endif
+        int main(int count, char **words) { _tile_loadd(0, words, count); return 0; }]] STENO_HAVE_AMX)
+    if(STENO_HAVE_AMX)
+        add_rung(x86/amx.c /arch:AVX512 ${avx512} -mamx-tile -mamx-int8)
+        set_source_files_properties(x86/x86.c TARGET_DIRECTORY steno_objects PROPERTIES COMPILE_DEFINITIONS STENO_AMX)
+    endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
     add_ladder(arm/arm.c)
     add_rung(arm/neon.c "")

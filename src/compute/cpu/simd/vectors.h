@@ -38,7 +38,7 @@ enum {
 /* A loop whose count is a constant, unrolled so that the arrays it indexes become registers. */
 #define FOR_EACH(i, n)                                                                                       \
     STENO_UNROLL                                                                                             \
-    for (int i = 0; i < (n); i++)
+    for (int i = 0, i##_end = (n); i < i##_end; i++)
 
 #define AT_HEIGHT(height, kernel, tile, format)                                                              \
     if ((height) <= TILE_ROWS && (tile)->rows == (height))                                                   \

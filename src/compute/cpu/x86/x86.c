@@ -15,6 +15,8 @@ void steno_cpu_climb(steno_cpu_kernels *kernels, unsigned features)
         return;
     steno_cpu_init_avx512(kernels);
 
+#ifdef STENO_AMX
     if (features & STENO_CPU_AMX)
         steno_cpu_init_amx(kernels);
+#endif
 }
