@@ -35,10 +35,15 @@ enum {
                              : 2,
 };
 
-/* A loop whose count is a constant, unrolled so that the arrays it indexes become registers. */
+/* A loop whose count is a constant, unrolled so that the arrays it indexes become registers. With a check on
+ * every access that would take minutes to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define FOR_EACH(i, n) for (int i = 0; i < (n); i++)
+#else
 #define FOR_EACH(i, n)                                                                                       \
     STENO_UNROLL                                                                                             \
     for (int i = 0, i##_end = (n); i < i##_end; i++)
+#endif
 
 #define AT_HEIGHT(height, kernel, tile, format)                                                              \
     if ((height) <= TILE_ROWS && (tile)->rows == (height))                                                   \
