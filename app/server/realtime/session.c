@@ -1,6 +1,7 @@
 #include "server/realtime/session.h"
 
 #include "base/error.h"
+#include "server/heap.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +41,9 @@ void session_free(realtime_session *session)
     session_cancel(session);
     turn_clear(&session->turn);
     wire_free(session->wire);
+    /* A stream takes megabytes, which would otherwise stay with the process after a busy hour. */
+    if (session->has_streamed)
+        heap_trim();
     free(session);
 }
 
@@ -209,6 +213,7 @@ static steno_status open_stream(realtime_session *session, steno_error *error)
     STENO_TRY(catalog_acquire(server->catalog, session->settings.model, &session->model, error));
     STENO_TRY(session_settings_open(&stream, &session->settings, server->config, session->model,
                                     session->received, error));
+    session->has_streamed = true;
     return watcher_start(&session->watcher, stream, session->alarm, error);
 }
 

@@ -51,6 +51,7 @@ struct realtime_session {
 
     steno_model *model;
     stream_watcher watcher;
+    bool has_streamed;
     byte_queue audio; /* that the stream has not taken yet */
     session_ending ending;
     bool has_audio;     /* since the last commit or clear */
