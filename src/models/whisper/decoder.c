@@ -91,7 +91,9 @@ static steno_program *record_step(steno_loader *loader, const whisper_decoder *d
     /* A window needs two lanes at least, and may leave one group part full. */
     const int groups = STENO_MIN(rows, rows / CROSS_GROUP_ROWS + lanes / 2);
     steno_plan plan = {
-        .limits = {{[ROWS] = rows, [CROSS_GROUPS] = groups, [QUESTIONS] = STENO_MIN(rows, lanes)}}};
+        .limits = {{[ROWS] = rows, [CROSS_GROUPS] = groups, [QUESTIONS] = STENO_MIN(rows, lanes)}},
+        .large_input = decoder->embedded,
+        .large_input_rows = rows};
     for (int number = 0; number < decoder->shape->decoder.layers; number++) {
         record_first_half(&plan, decoder, p, number);
         record_second_half(&plan, decoder, p, number);

@@ -72,16 +72,18 @@ static void record_cross_keys_and_values(steno_plan *plan, const whisper_encoder
     const int width = encoder->shape->width;
     steno_plan_norm(plan, ROWS, (steno_norm_op){.in = p->x, .norm = p->norm, .out = p->mixed});
     for (int layer = 0; layer < encoder->shape->decoder.layers; layer++) {
+        /* Two buffers take turns, so that a product need not wait for the store before it. */
+        const steno_view both = layer % 2 == 1 && p->hidden.columns >= 2 * width ? p->hidden : p->qkv;
         steno_plan_linear(plan, ROWS,
                           (steno_linear_op){.in = p->mixed,
                                             .weights = p->cross[layer].matrix,
                                             .bias = p->cross[layer].bias,
-                                            .out = steno_view_columns(p->qkv, 0, 2 * width)});
+                                            .out = steno_view_columns(both, 0, 2 * width)});
         steno_plan_store(
             plan, WINDOWS,
             (steno_store_op){.groups = {encoder->slots, WHISPER_AUDIO_POSITIONS, WHISPER_AUDIO_POSITIONS},
-                             .keys = steno_view_columns(p->qkv, 0, width),
-                             .values = steno_view_columns(p->qkv, width, width),
+                             .keys = steno_view_columns(both, 0, width),
+                             .values = steno_view_columns(both, width, width),
                              .store = encoder->stores[layer]});
     }
 }
@@ -94,7 +96,9 @@ static steno_counts counts_for(int windows, int rows)
 static steno_program *record(steno_loader *loader, const whisper_encoder *encoder, const parts *p,
                              int windows)
 {
-    steno_plan plan = {.limits = counts_for(windows, windows * WHISPER_AUDIO_POSITIONS)};
+    steno_plan plan = {.limits = counts_for(windows, windows * WHISPER_AUDIO_POSITIONS),
+                       .large_input = encoder->features,
+                       .large_input_rows = windows * PADDED_FRAMES};
     record_stem(&plan, encoder, p);
     for (int layer = 0; layer < encoder->shape->encoder.layers; layer++)
         record_block(&plan, encoder, p, &p->blocks[layer]);
