@@ -12,7 +12,7 @@ typedef struct steno_vulkan_block {
     uint32_t rows, columns;
     uint32_t step;               /* inputs staged at a time; 0 for the narrow product, which stages none */
     uint32_t down, across, deep; /* subgroups that split the rows, the columns and the inputs */
-    uint32_t batch;              /* in a narrow kernel: slabs, or words, that a lane asks for at once */
+    uint32_t batch;              /* in a narrow kernel: slabs, or words of keys, fetched at once */
     uint32_t banks;              /* of shared memory; a second saves a barrier in each step */
 } steno_vulkan_block;
 
@@ -56,8 +56,7 @@ typedef struct steno_vulkan_plan {
     steno_vulkan_memory_types device_memory, host_memory;
     uint64_t memory_budget, max_buffer_bytes, alignment;
 
-    uint32_t cores;      /* a guess by its type, unless it tells */
-    uint32_t key_shares; /* workgroups for each head when few queries have many keys */
+    uint32_t cores; /* a guess by its type, unless it tells */
     int batch_rows;
     double assumed_speed; /* operations a second until it is measured; on the low side */
     double timeout;       /* seconds after which a submission is given up */

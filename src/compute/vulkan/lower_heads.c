@@ -81,7 +81,8 @@ static void lower_split(steno_vulkan_dispatches *out, steno_vulkan_dispatch *att
     parameters->max_splits =
         STENO_MIN(STENO_DIVIDE_UP((uint32_t)groups.max_keys, PLAIN_THREADS), MAX_KEY_SPLITS);
     const bool merges = attention->kernel.shader == STENO_SHADER_ATTENTION_NARROW_COOPERATIVE;
-    const uint32_t workgroups = out->backend->device->plan.cores * (merges ? 5 : 11) / 2; /* that fill it */
+    /* Enough to fill the device; the plain kernel's are lighter. */
+    const uint32_t workgroups = out->backend->device->plan.cores * (merges ? 5 : 11) / 2;
     parameters->shares = STENO_CLAMP(workgroups / attention->grid[1], 2, limit * parameters->max_splits);
     const uint64_t parts = (uint64_t)parameters->shares * attention->grid[1] * FEW_ROWS;
     attention->bindings[BIND_PARTS] =

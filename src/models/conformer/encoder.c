@@ -1,10 +1,10 @@
 /* An encoder's memory and programs, and running them. */
 #include "models/conformer/state.h"
 
-/* Each bucket is for twice the rows of the one before. */
-enum { SMALLEST_CLIP_BUCKET = 32, SMALLEST_STREAM_BUCKET = 8, SHORT_CLIP_ROWS = 16 };
-/* Of a run. A GPU starts workgroups for every clip that there might be. */
-enum { MOST_CLIPS = 32 };
+/* Each bucket is for twice the rows of the one before, and whole windows fill theirs. */
+enum { SMALLEST_CLIP_BUCKET = STENO_DIVIDE_UP(CONFORMER_MAX_CLIP_ROWS, 8), SMALLEST_STREAM_BUCKET = 8 };
+/* A GPU starts workgroups for every clip that a run might have. */
+enum { SHORT_CLIP_ROWS = 16, MOST_CLIPS = 32 };
 
 /* The most that a run with so many rows can need. */
 static conformer_tally bound(const conformer_shape *shape, conformer_capacity capacity, int rows)

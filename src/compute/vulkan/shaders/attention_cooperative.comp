@@ -1,25 +1,26 @@
 #version 450
-// Attention for many queries, from f16 tiles. Each subgroup has its own queries, and COLUMNS keys and values are
-// staged at a time.
+// Attention for many queries, from f16 tiles. Each subgroup has its own queries, and COLUMNS keys and values
+// are staged at a time.
 //
-// The KHR extension cannot reduce a tile's rows, and going through shared memory for that is slow. So the values
-// get more columns, 1 for a real key, and a product sums the weights. And a row's peak is left stale until that
-// sum shows that a weight has grown too large, which is rare; the block is then weighed again.
+// The KHR extension cannot reduce a tile's rows, and going through shared memory for that is slow. So the
+// values get more columns, 1 for a real key, and a product sums the weights. And a row's peak is left stale
+// until that sum shows that a weight has grown too large, which is rare; the block is then weighed again.
 #include "heads.glsl"
 #include "cooperative.glsl"
 
-const float MOST_WEIGHT = 16384.0; // of a block's row; f16 ends at 65504
+const float MOST_SCORE = 15.0; // over the peak, in powers of two: f16 holds no more
 
 const uint QUERY_TILES = ROWS / DOWN / TILE_ROWS, KEY_TILES = COLUMNS / TILE_COLUMNS;
 const uint HEAD_TILES = HEAD_SIZE / TILE_COLUMNS; // tiles are as deep as they are wide
 const uint PASSES = DIVIDE_UP(COLUMNS * HEAD_OCTETS, THREADS);
 
-// Shared memory holds keys, values, their ones and a desk for each subgroup; first the queries, and last the results.
+// Shared memory holds keys, values, their ones and a desk for each subgroup; first the queries, and last the
+// results.
 const uint PITCH = HEAD_OCTETS + 1, VALUES_AT = COLUMNS * PITCH, ONES_AT = 2 * VALUES_AT;
 const uint ONES_PITCH = TILE_OCTETS | 1, DESKS_AT = ONES_AT + COLUMNS * ONES_PITCH;
 const uint WEIGHT_PITCH = COLUMNS / 8 + 1, FLOAT_PITCH = TILE_COLUMNS / 4 + 1;
 const uint DESK = TILE_ROWS * LARGER(DIRECT ? 0 : QUERY_TILES * WEIGHT_PITCH, FLOAT_PITCH);
-shared uvec4 staged[LARGER(DESKS_AT + DOWN * DESK, ROWS * PITCH)];
+shared uvec4 staged[LARGER(DESKS_AT + DOWN * DESK, (ROWS * PITCH))];
 
 uint desk;
 uvec4 next_keys[PASSES], next_values[PASSES];
@@ -35,7 +36,8 @@ void load_queries()
 {
     UNROLL (pass, ROWS * HEAD_OCTETS / THREADS) {
         uint row = (THREAD + pass * THREADS) / HEAD_OCTETS, k = (THREAD + pass * THREADS) % HEAD_OCTETS;
-        staged[row * PITCH + k] = pack_halves(load_query(gl_WorkGroupID.x * ROWS + row, k) * (p.scale * LOG2_E));
+        staged[row * PITCH + k] =
+            pack_halves(load_query(gl_WorkGroupID.x * ROWS + row, k) * (p.scale * LOG2_E));
     }
     barrier();
     UNROLL (i, QUERY_TILES)
@@ -80,7 +82,7 @@ void score_keys(uint j)
 
 uint weights_at(uint i, uint j) { return desk + i * TILE_ROWS * WEIGHT_PITCH + j * TILE_OCTETS; }
 
-// Unless its lanes hold the same elements, which is DIRECT, a sum can become an operand only by way of memory.
+// A sum becomes an operand by way of memory, unless its lanes hold the same elements: that is DIRECT.
 void weigh_keys()
 {
     if (!DIRECT)
@@ -89,7 +91,7 @@ void weigh_keys()
         score_keys(j);
         UNROLL (i, QUERY_TILES) {
             UNROLL (e, score[i].length())
-                score[i][e] = exp2(score[i][e]);
+                score[i][e] = exp2(min(score[i][e], MOST_SCORE));
             if (DIRECT)
                 UNROLL (e, 8)
                     weight[i][j][e] = float16_t(score[i][e]);
@@ -110,14 +112,13 @@ void weigh_keys()
     }
 }
 
-// By the bits, since an overflow may have left anything.
 bool peaks_are_stale()
 {
-    uint highest = 0;
+    float highest = 0.0;
     UNROLL (i, QUERY_TILES)
         UNROLL (e, block_total[i].length())
-            highest = max(highest, floatBitsToUint(block_total[i][e]));
-    return subgroupAny(highest > floatBitsToUint(MOST_WEIGHT));
+            highest = max(highest, block_total[i][e]);
+    return subgroupAny(highest > exp2(MOST_SCORE - 1.0));
 }
 
 // Every element becomes the greatest of its row, or `least`.
@@ -180,8 +181,8 @@ void write_results()
     barrier();
     UNROLL (i, QUERY_TILES)
         UNROLL (d, HEAD_TILES)
-            coopMatStore(half_tile(sum[i][d] / total[i]), staged, first_row_of(i) * PITCH + d * TILE_OCTETS, PITCH,
-                         BY_ROWS);
+            coopMatStore(half_tile(sum[i][d] / total[i]), staged, first_row_of(i) * PITCH + d * TILE_OCTETS,
+                         PITCH, BY_ROWS);
     barrier();
     ROLLED (uint item = THREAD; item < ROWS * HEAD_OCTETS; item += THREADS) {
         uint row = item / HEAD_OCTETS, k = item % HEAD_OCTETS;

@@ -26,7 +26,7 @@ const bool AHEAD = PASSES <= BATCH;
 // A row of scores is followed by the terms of two tiles of distances.
 const uint PITCH = HEAD_OCTETS + 1, TILE_WORDS = KEYS / 4, SCORE_PITCH = (RELATIVE ? 3 : 1) * TILE_WORDS + 1;
 const uint ROUND_TILES = DIVIDE_UP(HEAD_TILES, 2), ROUND_PITCH = ROUND_TILES * TILE_WORDS + 1;
-const uint DESK = LARGER(KEYS * PITCH, TILE_ROWS * LARGER(SCORE_PITCH, ROUND_PITCH));
+const uint DESK = LARGER(KEYS * PITCH, TILE_ROWS *LARGER(SCORE_PITCH, ROUND_PITCH));
 const uint POSITION_QUERIES_AT = TILE_ROWS * PITCH, DESKS_AT = (RELATIVE ? 2 : 1) * TILE_ROWS * PITCH;
 shared uvec4 staged[DESKS_AT + DEEP * DESK];
 shared vec2 row_masses[THREADS]; // each lane's peak and total
@@ -51,7 +51,8 @@ uvec4 load_value(uint row, uint pass) { return values[key_at(p.values, row) + pa
 uvec4 load_distance(uint first_key, uint pass)
 {
     int row = int(p.zero_row + first_query - first_key - (KEYS - 1) + pass_key(pass)) + group.position;
-    return table[row_at(p.table, clamp(row, 0, int(p.table_rows) - 1)) + head() * HEAD_OCTETS + pass_octet(pass)];
+    return table[row_at(p.table, clamp(row, 0, int(p.table_rows) - 1)) + head() * HEAD_OCTETS +
+                 pass_octet(pass)];
 }
 
 void look_up_rows(uint first_key)
@@ -95,7 +96,8 @@ void stage_queries()
         uint row = item / HEAD_OCTETS, k = item % HEAD_OCTETS, at = head() * HEAD_OCTETS + k;
         octet query = load_query(first_query + row, k);
         float scale = p.scale * LOG2_E;
-        staged[row * PITCH + k] = pack_halves((RELATIVE ? query + LOAD_FLOATS(content_bias, at) : query) * scale);
+        staged[row * PITCH + k] =
+            pack_halves((RELATIVE ? query + LOAD_FLOATS(content_bias, at) : query) * scale);
         if (RELATIVE)
             staged[POSITION_QUERIES_AT + row * PITCH + k] =
                 pack_halves((query + LOAD_FLOATS(position_bias, at)) * scale);

@@ -40,8 +40,8 @@
 #define BIND_TABLE 7
 #define BIND_CONTENT_BIAS 8
 #define BIND_POSITION_BIAS 9
-#define BIND_PARTS 10    /* what workgroups leave for a merging kernel; `select` has it too */
-#define BIND_ARRIVALS 11 /* zeros, with which they count themselves instead */
+#define BIND_PARTS 10    /* what workgroups leave to be merged; `select` has it too */
+#define BIND_ARRIVALS 11 /* counters, for the last of them to do that */
 
 /* Select. */
 #define BIND_RULES 3

@@ -2,7 +2,7 @@
 // A block of ROWS by COLUMNS outputs from f16 tiles. The source passes through shared memory STEP inputs at a
 // time, and each subgroup loads its own weights. Both are fetched into registers a step ahead.
 //
-// Subgroups split the block DOWN and ACROSS. Where that would leave too few of them, they split each step DEEP.
+// Subgroups split the block DOWN and ACROSS. Where that leaves too few of them, DEEP split each step.
 #include "weight_tiles.glsl"
 
 const uint OCTETS = STEP / 8, PITCH = OCTETS + 1; // an odd pitch spreads a tile's rows over the banks
@@ -16,7 +16,7 @@ const uint SLABS = STEP / DEEP / SLAB_INPUTS, BANK = ROWS * PITCH;
 const uint BAND_ROWS = DOWN * TILE_ROWS, BAND_PITCH = COLUMNS / 4 + 1, ROW_THREADS = COLUMNS / 8;
 const uint BAND_PASSES = DIVIDE_UP(BAND_ROWS * ROW_THREADS, THREADS);
 
-shared uvec4 staged[LARGER(BANKS * BANK, DEEP * BAND_ROWS * BAND_PITCH)];
+shared uvec4 staged[LARGER(BANKS * BANK, (DEEP * BAND_ROWS * BAND_PITCH))];
 
 uint first_row, end_row, first_column;
 uint down, across, deep; // this subgroup's place
@@ -95,9 +95,10 @@ bool has_output(uint band, uint pass)
 void fetch_residuals(uint band)
 {
     UNROLL (pass, BAND_PASSES)
-        next_residuals[pass] = has_output(band, pass)
-                                   ? load_residual(first_row + band * BAND_ROWS + band_row(pass), own_column())
-                                   : octet(0.0);
+        next_residuals[pass] =
+            has_output(band, pass)
+                ? load_residual(first_row + band * BAND_ROWS + band_row(pass), own_column())
+                : octet(0.0);
 }
 
 void finish_band(uint band, octet shift)
@@ -126,7 +127,7 @@ void finish_band(uint band, octet shift)
         }
 }
 
-// Workgroups that run together take a few rows of blocks, not one, so that a small cache serves both operands.
+// Workgroups that run together take a few rows of blocks, so that a small cache serves both operands.
 void take_block()
 {
     const uint HEIGHT = 4;

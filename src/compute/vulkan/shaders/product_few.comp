@@ -3,9 +3,27 @@
 // register. A thread has four outputs and every 32nd octet of the inputs.
 #include "weight_rows.glsl"
 
-const uint SHARES = FEW_THREADS / 2;
+const uint SHARES = FEW_THREADS / 2, TOGETHER = FEW_ROWS / 2;
 
 shared vec4 partial[FEW_ROWS][2][SHARES + 1];
+
+uint source_at[FEW_ROWS];
+vec4 sums[FEW_ROWS];
+
+// With no branch between them, the loads of several rows are in flight together.
+void add_rows(uint first, uint k, octet w[4])
+{
+    octet x[TOGETHER];
+    if (has(p.source, VIEW_HALF))
+        UNROLL (i, TOGETHER)
+            x[i] = unpack_halves(source[source_at[first + i] + k]);
+    else
+        UNROLL (i, TOGETHER)
+            x[i] = LOAD_FLOATS(source, source_at[first + i] + k);
+    UNROLL (i, TOGETHER)
+        UNROLL (j, 4)
+            sums[first + i][j] = add_dot(sums[first + i][j], x[i], w[j]);
+}
 
 void main()
 {
@@ -14,8 +32,6 @@ void main()
         return;
     uint rows = min(end_row - first_row, FEW_ROWS), column = gl_WorkGroupID.x * FEW_COLUMNS;
     uint share = THREAD % SHARES, side = THREAD / SHARES;
-    uint source_at[FEW_ROWS];
-    vec4 sums[FEW_ROWS];
     UNROLL (i, FEW_ROWS) {
         source_at[i] = source_row_at(first_row + min(i, rows - 1));
         sums[i] = vec4(0.0);
@@ -25,12 +41,9 @@ void main()
         octet w[4];
         UNROLL (j, 4)
             w[j] = load_weights(weight_row_at(column + 4 * side + j), k);
-        UNROLL (i, FEW_ROWS)
-            if (i < rows) {
-                octet x = LOAD(p.source, source, source_at[i] + k);
-                UNROLL (j, 4)
-                    sums[i][j] = add_dot(sums[i][j], x, w[j]);
-            }
+        add_rows(0, k, w);
+        if (rows > TOGETHER)
+            add_rows(TOGETHER, k, w);
     }
 
     UNROLL (i, FEW_ROWS)

@@ -1,7 +1,7 @@
 #version 450
 // Up to a tile of rows by COLUMNS outputs. Memory and its latency set the pace, so DEEP subgroups split the
-// inputs, and each asks for a BATCH of slabs at once. While those are on their way it brings the same inputs of
-// the source through its own desk into tiles. If one batch covers the rows, it can normalise them too.
+// inputs, and each asks for a BATCH of slabs at once. While those are on their way it brings the same inputs
+// of the source through its own desk into tiles. If one batch covers the rows, it can normalise them too.
 #include "weight_tiles.glsl"
 
 const uint SLAB_OCTETS = SLAB_INPUTS / 8, BATCH_OCTETS = BATCH * SLAB_OCTETS;
@@ -59,7 +59,7 @@ void fetch_inputs(uint first_slab)
     }
 }
 
-// Values are taken from their row's first, which is near enough to the mean for one pass to find the variance.
+// Values are taken from their row's first, which is near enough to the mean to find the variance at once.
 void normalise(uint first_slab)
 {
     UNROLL (pass, PARAMETER_PASSES)
@@ -94,7 +94,8 @@ void add_batch(uint first_slab)
     fetch_inputs(first_slab);
     UNROLL (i, BATCH)
         UNROLL (j, TILES)
-            shares[i][j] = fetch_slab(strip_at(gl_WorkGroupID.x * COLUMNS + j * TILE_COLUMNS), first_slab + i);
+            shares[i][j] =
+                fetch_slab(strip_at(gl_WorkGroupID.x * COLUMNS + j * TILE_COLUMNS), first_slab + i);
     if (NORMS)
         normalise(first_slab);
 
@@ -115,7 +116,8 @@ void add_batch(uint first_slab)
 
 void main()
 {
-    uint first_row = p.first_row + gl_WorkGroupID.y * ROWS, end_row = min(end_of_live_rows(), first_row + ROWS);
+    uint first_row = p.first_row + gl_WorkGroupID.y * ROWS;
+    uint end_row = min(end_of_live_rows(), first_row + ROWS);
     if (first_row >= end_row)
         return;
     desk = gl_SubgroupID * DESK;

@@ -1,5 +1,6 @@
 // When few groups are live, several workgroups share each one's keys. Each leaves, for every row, its
 // weighted sum of values and then (peak, total weight), and these parts are merged in a fixed order.
+// The kernel says in PARTS_ACCESS how the parts must be seen.
 #include "heads.glsl"
 
 BUFFER(BIND_PARTS, PARTS_ACCESS, vec4, parts);

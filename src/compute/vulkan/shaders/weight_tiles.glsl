@@ -3,6 +3,10 @@
 #include "product.glsl"
 #include "cooperative.glsl"
 
+// Left to itself, NVIDIA's compiler puts off the load of a scale until after a norm, where each is waited
+// for.
+BUFFER(BIND_WEIGHTS, readonly volatile, uint, early_scales);
+
 const bool BYTES = FORMAT == WEIGHTS_INT8;
 const uint SLAB_TILES = SLAB_INPUTS / TILE_DEPTH;
 const uint OWN_OCTETS = TILE_COLUMNS * TILE_DEPTH / 8 / HOLDERS; // of a tile
@@ -27,7 +31,7 @@ slab_share fetch_slab(uint strip, uint slab)
     uint scales_at = 4 * (strip + slab_count() * SLAB_WORDS) + slab * (TILE_COLUMNS / 2) +
                      SCALE_SLOT(LANE, 0, LANE_OUTPUTS, LANES, TILE_COLUMNS) / 2;
     UNROLL (i, BYTES ? DIVIDE_UP(LANE_OUTPUTS, 2) : 0)
-        share.scales[i] = weight_scales[scales_at + i];
+        share.scales[i] = NORMS ? early_scales[scales_at + i] : weight_scales[scales_at + i];
     return share;
 }
 
