@@ -1,11 +1,13 @@
 """Fixtures for the stand-ins of parakeet.cpp and NeMo-Speech.cpp."""
 
 import copy
+import json
 import sys
 import wave
 from pathlib import Path
 
 import pytest
+from gpu_support import PROFILES
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "hub"))
 from mock_hub import MockHub
@@ -52,6 +54,23 @@ def wav(shared, ffmpeg, tmp_path_factory):
 def trained(shared):
     """`trained("nemotron.nemo-speech.q8_0")` is that small model, as a peer's converter wrote it."""
     return lambda name: shared(f"fixtures/peers/{name}.gguf")
+
+
+@pytest.fixture
+def crowded_gpu(steno, gpu, shared, tmp_path):
+    """Plays a GPU whose self-test has passed, while other programs hold all but `megabytes` of its memory. A
+    model then takes its least batch, and lavapipe pays for every idle workgroup of a large one."""
+
+    def play(name, megabytes):
+        profile = json.loads((PROFILES / f"{name}.json").read_text())
+        for heap in profile["vulkan"]["devices"][0]["profile"]["memory_heaps"]:
+            heap["usage"] = heap["budget"] - (megabytes << 20)
+        (tmp_path / f"{name}.json").write_text(json.dumps(profile))
+        played = gpu(name, warm=shared("fixtures/parakeet-tdt"))
+        steno.env["STENO_LAYER_PROFILE"] = str(tmp_path / f"{name}.json")
+        return played
+
+    return play
 
 
 @pytest.fixture

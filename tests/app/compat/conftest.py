@@ -1,2 +1,2 @@
-from conformer_support import hub, trained, wav  # noqa: F401
+from conformer_support import crowded_gpu, hub, trained, wav  # noqa: F401
 from server_support import serve  # noqa: F401

@@ -84,8 +84,8 @@ def test_the_reported_command_runs_on_the_cpu(cli, reported_model):
 
 @pytest.mark.slow
 @on_new_lavapipe
-def test_the_reported_command_runs_on_vulkan_as_a_radeon_880m(cli, gpu, reported_model):
-    played = gpu("radeon-880m", warm=reported_model)
+def test_the_reported_command_runs_on_vulkan_as_a_radeon_880m(cli, crowded_gpu, reported_model):
+    played = crowded_gpu("radeon-880m", 96)
     result = cli(*REPORTED)
     assert result.stdout == TEXTS["en-02"] + "\n"
     assert re.fullmatch(r"steno: using vulkan:0: .*880M.*\n", result.stderr)

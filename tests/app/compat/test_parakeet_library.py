@@ -51,8 +51,8 @@ def test_a_c_program_gets_text_or_a_reason_on_the_cpu(client):
 
 @pytest.mark.slow
 @on_new_lavapipe
-def test_a_c_program_runs_on_vulkan_as_a_radeon_880m(client, gpu, trained):
-    played = gpu("radeon-880m", warm=trained(TDT))
+def test_a_c_program_runs_on_vulkan_as_a_radeon_880m(client, crowded_gpu):
+    played = crowded_gpu("radeon-880m", 96)
     result = client()
     assert result.stdout == TEXT
     assert re.fullmatch(r"\[parakeet\] using vulkan:0: .*880M.*\n", result.stderr)
