@@ -25,6 +25,10 @@ def runner(steno, program):
     other = copy.copy(steno)
     other.program = steno.program.parent / program
     # They share the environment, so that a played GPU reaches both.
+    # The peers' downloads are looked for among the user's caches; lavapipe's compiled kernels stay there.
+    steno.env.setdefault(
+        "MESA_SHADER_CACHE_DIR", steno.env.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+    )
     steno.env["XDG_CACHE_HOME"] = str(steno.folder / "caches")
     for name in [name for name in steno.env if name.startswith(("PARAKEET_", "NEMO_SPEECH_"))]:
         del steno.env[name]
