@@ -75,9 +75,9 @@ steno_status socket_bind(server_socket *bound, socket_address *address, const ch
         return STENO_FAIL(error, STENO_ERROR_IO, "cannot listen on '%s': %s", host, gai_strerror(failure));
     /* A name such as localhost has an address in each family, and more clients try IPv4. */
     const struct addrinfo *place = places;
-    while (place && place->ai_family != AF_INET)
+    while (place->ai_family != AF_INET && place->ai_next)
         place = place->ai_next;
-    *bound = bind_to(place ? place : places);
+    *bound = bind_to(place->ai_family == AF_INET ? place : places);
     const int cause = errno;
     freeaddrinfo(places);
     if (*bound == SOCKET_NONE)
