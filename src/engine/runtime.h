@@ -17,7 +17,7 @@ struct steno_runtime {
 };
 
 /* `steno_runtime_open` with an `entry` as for `steno_gpu_open`. */
-steno_status steno_runtime_open_through(steno_runtime **runtime, const steno_runtime_options *options,
+steno_status steno_runtime_open_through(steno_runtime **opened, const steno_runtime_options *given,
                                         steno_function *entry, steno_error *error);
 
 /* `steno_runtime_close` lets go. */

@@ -131,7 +131,7 @@ def test_vulkan_compiles_a_new_model_in_a_child_first(gpu, start, parakeet):
 
 
 @on_old_lavapipe
-def test_vulkan_crash_in_the_program_itself_happens_only_once(gpu, start, steno, command, parakeet):
+def test_vulkan_crash_in_the_program_itself_is_not_repeated(gpu, start, steno, command, parakeet):
     played = gpu(RADEON, "crash vkCreateComputePipelines", warm=parakeet)
     steno(*command, status=-signal.SIGSEGV)
     played.mark()

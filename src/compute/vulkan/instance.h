@@ -27,7 +27,7 @@ typedef struct steno_vulkan_instance {
  *
  * STENO_ERROR_UNSUPPORTED if there is no loader or driver, which is normal; STENO_ERROR_DEVICE if there is
  * one and it failed. */
-steno_status steno_vulkan_instance_open(steno_vulkan_instance **instance, PFN_vkGetInstanceProcAddr entry,
+steno_status steno_vulkan_instance_open(steno_vulkan_instance **opened, PFN_vkGetInstanceProcAddr entry,
                                         steno_vulkan_tier highest_tier, steno_error *error);
 void steno_vulkan_instance_close(steno_vulkan_instance *instance);
 

@@ -31,7 +31,7 @@ typedef struct steno_vulkan_request {
 typedef struct steno_vulkan_device steno_vulkan_device;
 
 /* STENO_ERROR_UNSUPPORTED if the device cannot serve at all; STENO_ERROR_DEVICE if it failed. */
-steno_status steno_vulkan_device_open(steno_vulkan_device **device, const steno_vulkan_request *request,
+steno_status steno_vulkan_device_open(steno_vulkan_device **opened, const steno_vulkan_request *request,
                                       steno_error *error);
 void steno_vulkan_device_close(steno_vulkan_device *device);
 

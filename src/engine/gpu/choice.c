@@ -131,11 +131,11 @@ steno_status steno_gpu_judge(const steno_gpu *gpu, int index, steno_vulkan_tier 
     if (loses_to_plain(verdict))
         return STENO_FAIL(
             error, STENO_ERROR_DEVICE,
-            "cooperative matrices are slower than plain shaders on %s (%.3g against %.3g GFLOP/s)",
+            "cooperative matrices are slower than plain shaders on %s (%.0f against %.0f GFLOP/s)",
             record->subject.label, verdict->speed / 1e9, verdict->plain_speed / 1e9);
     if (gpu->wish.is_automatic && loses_to_cpu(verdict))
         return STENO_FAIL(error, STENO_ERROR_DEVICE,
-                          "the CPU is faster than %s (%.3g against %.3g GFLOP/s); the device 'vulkan' takes "
+                          "the CPU is faster than %s (%.0f against %.0f GFLOP/s); the device 'vulkan' takes "
                           "the GPU all the same",
                           record->subject.label, verdict->cpu_speed / 1e9, verdict->speed / 1e9);
     return STENO_OK;

@@ -28,10 +28,10 @@ typedef struct steno_gpu_examination {
     steno_pool *pool;
 } steno_gpu_examination;
 
-/* Tests every tier of every device afresh, through `options->probe` if there is one, so a tier that was
+/* Tests every tier of every device afresh, through the options' `probe` if there is one, so a tier that was
  * barred and now passes is back. Crashes and failures of drivers are findings; it fails only for wrong
  * options, want of memory or a cancelled probe. Close it even after a failure. */
-steno_status steno_gpu_examine(steno_gpu_examination *examination, const steno_runtime_options *options,
+steno_status steno_gpu_examine(steno_gpu_examination *examination, const steno_runtime_options *given,
                                steno_error *error);
 void steno_gpu_examination_close(steno_gpu_examination *examination);
 

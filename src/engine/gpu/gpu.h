@@ -9,10 +9,10 @@
 typedef struct steno_gpu steno_gpu;
 
 /* Checks `options->device` and `options->gpu_tier`, and makes no Vulkan call for "cpu". If the CPU is to be
- * used, `*gpu` is NULL, and `refusal` says why if the machine has a GPU at all.
+ * used, `*opened` is NULL, and `refusal` says why if the machine has a GPU at all.
  *
  * `pool` must outlive it. `entry` is NULL, or a test's stand-in for vkGetInstanceProcAddr. */
-steno_status steno_gpu_open(steno_gpu **gpu, const steno_runtime_options *options, steno_pool *pool,
+steno_status steno_gpu_open(steno_gpu **opened, const steno_runtime_options *options, steno_pool *pool,
                             steno_function *entry, steno_error *refusal, steno_error *error);
 /* After all its back ends have been released. */
 void steno_gpu_close(steno_gpu *gpu);

@@ -24,8 +24,8 @@ bool steno_gpu_marker_init(steno_gpu_marker *marker, const char *folder);
 void steno_gpu_marker_enter(steno_gpu_marker *marker, const steno_gpu_subject *subject,
                             steno_vulkan_tier tier, const char *activity);
 void steno_gpu_marker_leave(steno_gpu_marker *marker);
-/* A `steno_vulkan_watcher`. */
-void steno_gpu_marker_watch(void *marker, const char *kernel);
+/* A `steno_vulkan_watcher` whose `user` is a marker. */
+void steno_gpu_marker_watch(void *user, const char *kernel);
 
 /* Removes the markers of dead processes, and if asked to, blames what they name. */
 void steno_gpu_markers_collect(const char *folder, bool blame);

@@ -36,7 +36,7 @@ static steno_status create_product(steno_backend *backend, steno_linear_op *prod
 {
     STENO_TRY(create_view(backend, &product->in, error));
     STENO_TRY(create_view(backend, &product->out, error));
-    uint8_t *zeros = calloc((size_t)WIDTH * WIDTH, sizeof(uint16_t));
+    uint8_t *zeros = calloc(steno_dtype_bytes(STENO_F16, (size_t)WIDTH * WIDTH), 1);
     if (!zeros)
         return STENO_FAIL_MEMORY(error);
     const steno_tensor tensor = {"weights", STENO_F16, 2, {WIDTH, WIDTH, 1, 1}, zeros};

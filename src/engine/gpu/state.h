@@ -51,7 +51,7 @@ struct steno_gpu {
 /* ---- gpu.c ----------------------------------------------------------------------------------------- */
 
 /* Makes no Vulkan call. Close it even after a failure. */
-steno_status steno_gpu_create(steno_gpu **gpu, const steno_runtime_options *options, steno_pool *pool,
+steno_status steno_gpu_create(steno_gpu **created, const steno_runtime_options *options, steno_pool *pool,
                               steno_function *entry, steno_error *error);
 /* Says that `device` is second best, and why. */
 void steno_gpu_warn_of(const steno_gpu *gpu, const steno_vulkan_device *device,
@@ -98,6 +98,6 @@ steno_status steno_gpu_probe_verdict(steno_gpu *gpu, steno_gpu_record *record, s
 steno_status steno_gpu_rehearse(steno_gpu *gpu, const steno_vulkan_device *device, steno_vulkan_tier tier,
                                 const steno_gpu_tenant *tenant, steno_error *error);
 /* `steno_probe` with an `entry` as for `steno_gpu_open`. */
-steno_status steno_probe_through(const char *request, steno_function *entry, steno_error *error);
+steno_status steno_probe_through(const char *text, steno_function *entry, steno_error *error);
 
 #endif

@@ -71,6 +71,8 @@ static steno_status enter(steno_gpu *gpu, bool is_first_try, steno_vulkan_device
         memset(gpu->records[i].is_settled, 0, sizeof gpu->records[i].is_settled);
     steno_error passed_over;
     STENO_TRY(steno_gpu_choose(gpu, device, &passed_over, error));
+    if (is_first_try && passed_over.status != STENO_OK)
+        steno_gpu_warn_of(gpu, *device, &passed_over);
     steno_mutex_lock(&gpu->lock);
     gpu->device = *device;
     gpu->index = (*device)->index;
