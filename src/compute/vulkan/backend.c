@@ -125,10 +125,7 @@ static steno_backend describe(const steno_vulkan_device *device, steno_vulkan_ti
 static steno_status create_objects(steno_vulkan_backend *backend, steno_error *error)
 {
     steno_vulkan_device *device = backend->device;
-    const VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-                                          .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
-                                          .queueFamilyIndex = (uint32_t)device->capabilities.queue_family};
-    STENO_TRY(STENO_VULKAN_CREATE(device, error, vkCreateCommandPool, &pool, &backend->command_pool));
+    STENO_TRY(steno_vulkan_command_pool_create(device, &backend->command_pool, error));
     STENO_TRY(steno_vulkan_fence_create(device, &backend->fence, error));
     STENO_TRY(steno_vulkan_staging_open(&backend->staging, device, &backend->host_heap, backend->command_pool,
                                         error));

@@ -37,10 +37,12 @@ static bool read_places(steno_vulkan_fragments *order, const steno_vulkan_plan *
         seen[place] = true;
         order->places[i] = (uint8_t)place;
     }
-    for (uint32_t lane = 0; lane < plan->lanes; lane++)
+    for (uint32_t lane = 0; lane < plan->lanes; lane++) {
+        const shader_fragment *model = &lanes[lane < order->holders ? lane : lane - order->holders];
         if (lanes[lane].values != own ||
-            memcmp(lanes[lane].places, lanes[lane % order->holders].places, own * sizeof(uint32_t)) != 0)
+            memcmp(lanes[lane].places, model->places, own * sizeof(uint32_t)) != 0)
             return false;
+    }
     return true;
 }
 
