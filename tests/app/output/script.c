@@ -35,7 +35,8 @@ void script_say(script *play, int channel, const char *text)
 
 void script_progress(script *play, int channel, double position)
 {
-    const steno_progress progress = {position, position, NAN, "en"};
+    const steno_progress progress = {
+        .position = position, .duration = position, .speech_duration = NAN, .language = "en"};
     const steno_event event = {STENO_EVENT_PROGRESS, .progress = &progress};
     assert_ok(output_event(play->writer, channel, &event, &error));
 }
