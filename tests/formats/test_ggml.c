@@ -1,6 +1,7 @@
 #include "formats/samples.h"
 
 #include <math.h>
+#include <utime.h>
 
 static void put_words(steno_string *file, const uint32_t *words, size_t count)
 {
@@ -199,6 +200,27 @@ static void published_silero_files_agree(void **state)
     steno_checkpoint_close(&onnx);
 }
 
+static uint64_t stamp_of(const char *path)
+{
+    steno_checkpoint checkpoint;
+    assert_ok(steno_checkpoint_open(&checkpoint, path, &error));
+    const uint64_t stamp = checkpoint.stamp;
+    steno_checkpoint_close(&checkpoint);
+    return stamp;
+}
+
+static void a_stamp_changes_when_the_file_does(void **state)
+{
+    (void)state;
+    steno_string file = silero_file();
+    const char *path = save(&file, "stamped.bin");
+    assert_int_equal(utime(path, &(struct utimbuf){0}), 0);
+    const uint64_t before = stamp_of(path);
+    assert_true(before != 0 && stamp_of(path) == before);
+    file = silero_file();
+    assert_true(stamp_of(save(&file, "stamped.bin")) != before);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -206,6 +228,7 @@ int main(void)
         cmocka_unit_test(silero_is_read),
         cmocka_unit_test(parakeet_is_read_as_its_folder_would_be),
         cmocka_unit_test(what_cannot_be_used_is_refused),
+        cmocka_unit_test(a_stamp_changes_when_the_file_does),
         cmocka_unit_test(damage_is_survived),
         cmocka_unit_test(published_silero_files_agree),
     };

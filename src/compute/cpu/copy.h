@@ -1,6 +1,5 @@
 /* A back end's packed copy: the panels of its matrices in the order of their making, each after a line that
- * holds their size and checksum. The file is named after its source, the kernels and steno's
- * version. */
+ * holds their size and checksum. The file is named after its source, the kernels and steno's version. */
 #ifndef STENO_COMPUTE_CPU_COPY_H
 #define STENO_COMPUTE_CPU_COPY_H
 

@@ -14,8 +14,8 @@ enum {
     MAX_STRIP_COLUMNS = 256,
     PIECE_COLUMNS = 64,
     /* With many rows a strip is as large as any L2 holds beside them. With few, weights come straight from
-     * memory, and a short strip is fetched while the one before it is multiplied. A lone tile reuses nothing.
-     */
+     * memory, and a short strip is fetched while the one before it is multiplied. A lone tile has no use for
+     * either. */
     REUSED_STRIP_BYTES = 160 << 10,
     STREAMED_STRIP_BYTES = 32 << 10,
     STREAM_DISTANCE = 4 << 10, /* how far a lone tile fetches ahead */

@@ -128,8 +128,7 @@ static bool pack(steno_cpu *cpu, const steno_matrix_source *source, steno_cpu_ma
     return true;
 }
 
-/* One panel is packed all the same. If the copy's is alike, it is of this tensor, and in this build's layout.
- */
+/* One panel is packed anyway: if the copy's is alike, it is of this tensor and in this build's layout. */
 static bool take_or_pack(steno_cpu *cpu, const steno_matrix_source *source, steno_cpu_matrix *matrix)
 {
     const size_t size = steno_cpu_matrix_bytes(matrix), last = size - matrix->panel_bytes;

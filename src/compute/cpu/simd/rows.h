@@ -38,8 +38,7 @@ static void NAMED(store_f16)(const float *values, int count, void *row)
 
 /* ---- Attention over unpacked rows ------------------------------------------------------------------ */
 
-/* The sums of lanes `distance` apart: those of `a` in the lower lane of each pair, and of `b` in the upper.
- */
+/* The sums of lanes `distance` apart: `a`'s in the lower lane of each pair, and `b`'s in the upper. */
 STENO_ALWAYS_INLINE floats sum_neighbours(floats a, floats b, int distance)
 {
     return add(choose(a, b, distance), swap_lanes(choose(b, a, distance), distance));
