@@ -3,10 +3,15 @@
 #include "engine/model.h"
 #include "models/fixtures.h"
 
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { VOCABULARY = 51865, END_OF_TEXT = 50257, LAST_POSITION = 4, MOST_BEAMS = 16 };
+
+static char *program;
 
 /* A tensor's values, which the blueprint takes from there from now on. */
 static float *edit(steno_blueprint *blueprint, const char *name, size_t *columns)
@@ -39,14 +44,30 @@ static const char *terse_whisper(void)
     return path;
 }
 
+/* Lavapipe's optimiser pays for the few kernels that this process runs many times, but not for the many that
+ * a self-test runs once. So the probe goes without it. */
+static steno_status probe_in_child(void *user, const char *request)
+{
+    (void)user;
+    char *const arguments[] = {"env", "GALLIVM_PERF=nopt", program, (char *)request, NULL};
+    pid_t child;
+    const bool ran =
+        posix_spawnp(&child, "env", NULL, NULL, arguments, environ) == 0 && waitpid(child, NULL, 0) == child;
+    return ran ? STENO_OK : STENO_ERROR_IO;
+}
+
 /* Both GPUs have cooperative matrices, so an older lavapipe cannot stand in for them. */
 static steno_runtime *open_played(const char *profile)
 {
     if (strcmp(played_tier(), "cooperative") != 0)
         skip();
     played_begin(profile);
+    steno_runtime_options options;
+    steno_runtime_options_init(&options, sizeof options);
+    options.cache_folder = support_temporary_path(profile);
+    options.probe = probe_in_child;
     steno_runtime *runtime;
-    assert_ok(steno_runtime_open(&runtime, NULL, &error));
+    assert_ok(steno_runtime_open(&runtime, &options, &error));
     return runtime;
 }
 
@@ -95,7 +116,7 @@ static void transcribe_with(steno_model *model, const steno_samples *audio, int 
     options.beam_size = beams;
     options.vad = vad;
     options.word_times = beams % 8 == 0;
-    options.audio_context_ms = beams == 8 ? 0 : 3000; /* lavapipe takes long over a whole window */
+    options.audio_context_ms = beams == 8 && vad ? 0 : 3000; /* lavapipe takes long over a whole window */
     const char *submission = "vkQueueSubmit vulkan:0 cooperative";
     const int before = played_count(submission);
     steno_transcript *transcript;
@@ -118,8 +139,11 @@ static void no_beam_count_compiles_or_allocates_on_the_780m(void **state)
     played_empty_log();
     played_inject("crash vkCreateComputePipelines\n");
     for (int beams = 1; beams <= MOST_BEAMS; beams++) {
-        transcribe_with(model, &audio, beams, true);
-        transcribe_with(model, &audio, beams, false);
+        /* The VAD runs on the CPU and only changes the audio, so by default the counts take turns with it. */
+        const bool vad = beams % 2 == 0;
+        transcribe_with(model, &audio, beams, vad);
+        if (beams == 8 || getenv("STENO_TEST_LARGE"))
+            transcribe_with(model, &audio, beams, !vad);
     }
     assert_on_gpu(model, "780M");
     assert_int_equal(played_count("vkCreate") + played_count("vkAllocate"), 0);
@@ -128,8 +152,11 @@ static void no_beam_count_compiles_or_allocates_on_the_780m(void **state)
     free(audio.items);
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
+    if (count == 2)
+        return steno_probe(arguments[1], NULL) != STENO_OK;
+    program = arguments[0];
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_family_loads_on_the_880m),
         cmocka_unit_test(no_beam_count_compiles_or_allocates_on_the_780m),
