@@ -15,7 +15,7 @@ void realtime_answer(server_request *request);
 typedef struct wyoming_service wyoming_service;
 
 /* Takes `listener` even if it fails, and closes it when the server begins to drain. */
-steno_status wyoming_start(wyoming_service **service, server_state *server, server_socket listener,
+steno_status wyoming_start(wyoming_service **started, server_state *server, server_socket listener,
                            steno_error *error);
 /* Once the server is stopping. Does nothing with NULL. */
 void wyoming_stop(wyoming_service *service);

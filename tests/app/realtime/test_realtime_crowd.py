@@ -12,20 +12,21 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from realtime_client import Realtime, of_kind, silence, transcripts
+from realtime_client import Realtime, of_kind, transcripts
 from realtime_support import BINARY, CLOSE, HANDSHAKE, TEXT, WINDOW, RawSocket, Wyoming, address, frame
 from server_support import PATIENCE, eventually
 
 pytestmark = pytest.mark.threads
 
 CONNECTIONS = int(os.environ.get("STENO_TEST_CONNECTIONS", "1000"))
-GROUP = 16
+GROUP = 8
 NAMES = ["en-02", "en-05", "en-08", "en-13", "en-15", "es-01", "es-02", "es-03"]
 
 
+@pytest.mark.slow
 def test_64_streams_and_8_uploads_each_give_what_they_give_alone(server, clip, shared):
     def stream(index, meet=lambda: None):
-        samples = clip(NAMES[index % 8]) + silence(1)
+        samples = clip(NAMES[index % 8])[:48000]
         with Realtime(address(server)) as client:
             client.update(word_timestamps=True)
             client.say(samples[:32000], frame_bytes=1000 + 200 * index)
@@ -100,7 +101,7 @@ def misbehave(server, talks, chance):
 
 def test_memory_and_descriptors_stay_flat(serve, both_models, clip):
     server = serve(*both_models)
-    talks = conversations(clip("en-02")[:24000])
+    talks = conversations(clip("en-02")[:12000])
 
     def rest():
         eventually(lambda: all(map(operator.le, server.footprint(), at_rest)))

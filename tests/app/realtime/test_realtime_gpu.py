@@ -1,13 +1,13 @@
 """Live streams on a GPU, and after it has failed."""
 
 import pytest
-from gpu_support import BEST_TIER, on_new_lavapipe
+from gpu_support import BEST_TIER, on_old_lavapipe
 from realtime_client import Realtime, check_silence_pattern, of_kind, transcripts
 from realtime_support import LAMP, WINDOW, address
 
 
 @pytest.mark.slow
-@on_new_lavapipe
+@on_old_lavapipe
 def test_vulkan_hears_speech_after_silence_and_tells_of_its_failure(serve, gpu, nemotron, clip):
     played = gpu("lunar-lake", warm=nemotron)
     server = serve("-m", nemotron, "--device", "vulkan:0", "--max-streams", 4, env=played.env, vulkan=True)

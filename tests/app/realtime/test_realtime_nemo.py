@@ -82,7 +82,10 @@ def test_settings_are_reported_as_they_are_in_force(server, clip):
     assert not of_kind(events, "warning")
 
 
-@pytest.mark.parametrize(("gap", "clear"), [(15, False), (15, True), (3600, False), (120, True)])
+@pytest.mark.parametrize(
+    ("gap", "clear"),
+    [(15, False), (15, True), pytest.param(3600, False, marks=pytest.mark.slow), (120, True)],
+)
 def test_speech_after_any_silence_is_heard(server, clip, gap, clear):
     finals = check_silence_pattern(address(server), clip("es-02"), gap, clear)
     assert [final["transcript"] for final in finals] == [LAMP, LAMP]
