@@ -85,6 +85,7 @@ require_test_packages() {
 libcmocka-dev           pkg-config cmocka
 ffmpeg                  has ffmpeg
 curl                    has curl
+haproxy                 has haproxy || [ -x /usr/sbin/haproxy ]
 libsdl2-2.0-0           ! has apt-get || ls /usr/lib/*/libSDL2-2.0.so.0
 mesa-vulkan-drivers     ! has apt-get || ls /usr/share/vulkan/icd.d/lvp_icd*.json
 vulkan-validationlayers ! has apt-get || ls /usr/share/vulkan/explicit_layer.d/*khronos_validation.json
