@@ -108,8 +108,9 @@ typedef struct steno_runtime_options {
     void *log_user;
     /* The most demanding GPU kernels to use: "cooperative" (default) or "plain". */
     const char *gpu_tier;
-    /* Where steno remembers GPUs between starts: compiled kernels, self-tests, and the marker that a crash
-     * inside a driver leaves. It is made if missing, and may be deleted. NULL (default): nothing is kept. */
+    /* What makes later starts quicker and safer: a GPU's compiled kernels and self-tests, the marker that a
+     * crash inside its driver leaves, and up to 4 GB of large models packed for the CPU. It is made if
+     * missing, and may be deleted. NULL (default): nothing is kept. */
     const char *cache_folder;
     steno_probe_callback *probe; /* NULL (default): new drivers are tried in this process */
     void *probe_user;

@@ -82,7 +82,7 @@ static void append_cache(steno_string *out, const json_t *cache)
     size_t markers = 0;
     for (size_t i = 0; i < json_array_size(files); i++)
         markers += strncmp(json_string_value(json_array_get(files, i)), "marker.", strlen("marker.")) == 0;
-    start_row(out, "GPU cache");
+    start_row(out, "cache");
     append_text(out, "", GET(cache, "folder"));
     if (json_is_null(GET(cache, "folder")))
         steno_string_format(out, "none");

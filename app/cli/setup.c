@@ -48,7 +48,7 @@ static const char *find_cache_folder(bool may_probe)
 {
     static char *usual, *spare;
     if (!usual)
-        usual = hub_gpu_cache();
+        usual = hub_runtime_cache();
     if (!may_probe || (usual && steno_folder_create(usual, NULL) == STENO_OK && platform_can_write_in(usual)))
         return usual;
     if (!spare)

@@ -8,7 +8,7 @@
 /* First thing in the `main` of every program, in place of `platform_start`. It does not return in a process
  * that was started only to try a GPU's driver. */
 void setup_start(int count, char **arguments);
-/* `settings->runtime` with the terminal's log, the GPU cache and a child process as the probe. */
+/* `settings->runtime` with the terminal's log, the cache folder and a child process as the probe. */
 steno_runtime_options setup_runtime_options(const cli_settings *settings);
 steno_status setup_runtime(steno_runtime **runtime, const cli_settings *settings, steno_error *error);
 /* Downloads the model if it must and may. `*path` is for `free`. */

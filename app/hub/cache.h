@@ -38,7 +38,7 @@ char *hub_user_cache(const char *program);
 /* "<steno's cache>/<name>", or without a name the cache itself. */
 char *hub_cache_path(const char *name);
 /* For `steno_runtime_options.cache_folder`. */
-char *hub_gpu_cache(void);
+char *hub_runtime_cache(void);
 
 /* Neither creates anything. A NULL `root` is steno's own cache. */
 steno_status hub_cache_locate(hub_cache *cache, const char *root, steno_arena *arena, steno_error *error);

@@ -49,8 +49,8 @@ char *hub_cache_path(const char *name)
     return path;
 }
 
-char *hub_gpu_cache(void)
+char *hub_runtime_cache(void)
 {
-    const char *chosen = hub_setting("STENO_GPU_CACHE");
-    return chosen ? steno_format("%s", chosen) : hub_cache_path("gpu");
+    const char *chosen = hub_setting("STENO_RUNTIME_CACHE");
+    return chosen ? steno_format("%s", chosen) : hub_cache_path("runtime");
 }

@@ -78,7 +78,7 @@ static steno_status open_runtime(parakeet_ctx *ctx, steno_error *error)
 {
     parakeet_device device;
     STENO_TRY(parakeet_device_read(&device, error));
-    char *cache = hub_gpu_cache();
+    char *cache = hub_runtime_cache();
     steno_runtime_options options;
     steno_runtime_options_init(&options, sizeof options);
     options.device = device.name;

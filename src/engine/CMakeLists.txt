@@ -1,4 +1,8 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-target_sources(steno_objects PRIVATE ${sources})
+target_sources(steno_objects PRIVATE
+    balance.c ballot.c bench.c doctor.c endpointer.c feeder.c heads.c inspect.c listener.c live.c
+    live_native.c live_windows.c model.c options.c parts.c pending.c placement.c recording.c review.c
+    runtime.c scheduler.c segmenter.c settings.c stream.c tape.c timeline.c transcribe.c)
+add_subdirectory(gpu)
+
 set_source_files_properties(doctor.c TARGET_DIRECTORY steno_objects PROPERTIES COMPILE_DEFINITIONS
     "STENO_TARGET=\"${CMAKE_SYSTEM_NAME} on ${CMAKE_SYSTEM_PROCESSOR}\";STENO_COMPILER=\"${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}\"")

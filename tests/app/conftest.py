@@ -65,7 +65,7 @@ def steno(tmp_path, tmp_path_factory, request):
     steno = Steno(program, tmp_path)
     # Other tests are the same on every machine, and spared the leaks of drivers that `auto` only looks at.
     has_driver = "vulkan" in request.node.name
-    steno.env["STENO_GPU_CACHE"] = str(tmp_path_factory.getbasetemp() / f"gpu-cache-{has_driver}")
+    steno.env["STENO_RUNTIME_CACHE"] = str(tmp_path_factory.getbasetemp() / f"gpu-cache-{has_driver}")
     if not has_driver:
         steno.env["VK_DRIVER_FILES"] = str(tmp_path / "no-driver.json")
     return steno

@@ -55,7 +55,7 @@ class Played:
             "STENO_LAYER_SPEEDUP": str(speedup),
             "STENO_LAYER_LOG": str(self.log),
             "STENO_LAYER_FAULTS": str(self.faults),
-            "STENO_GPU_CACHE": str(self.cache),
+            "STENO_RUNTIME_CACHE": str(self.cache),
         }
         if not vulkan["loader"]:
             (folder / "libvulkan.so.1").write_text("")

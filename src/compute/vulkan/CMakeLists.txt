@@ -12,8 +12,10 @@ add_library(steno_vulkan_headers INTERFACE)
 target_include_directories(steno_vulkan_headers SYSTEM INTERFACE ${headers})
 target_link_libraries(steno_objects PRIVATE steno_vulkan_headers)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-target_sources(steno_objects PRIVATE ${sources})
+target_sources(steno_objects PRIVATE
+    api.c backend.c capabilities.c device.c device_plan.c dispatches.c fragments.c gauges.c heap.c instance.c
+    lower_depthwise.c lower_heads.c lower_rows.c lower_select.c matrix.c pipelines.c profile.c profile_json.c
+    program.c queue.c staging.c tilings.c)
 
 # scripts/build-shaders makes these.
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} shaders/spirv/*.spv)

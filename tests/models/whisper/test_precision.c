@@ -8,9 +8,10 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MOST_DIVERGENCE 0.002
-enum { WINDOWS = 2 };
+enum { WINDOWS = 2, TOKENS_AT_ONCE = 8 };
 
 typedef struct forced_run {
     int32_t tokens[WHISPER_TEXT_POSITIONS];
@@ -53,28 +54,41 @@ static void log_softmax(float *logits, int count)
         logits[i] -= offset;
 }
 
+/* Puts the distribution after each of `count` tokens from `first` on into `next`. */
+static void force_tokens(steno_model *model, const forced_run *run, int first, int count, float *next)
+{
+    whisper_decoder *decoder = &((whisper_network *)model->network)->decoder;
+    steno_backend *backend = model->first.backend;
+    int32_t cache_rows[WHISPER_TEXT_POSITIONS];
+    for (int position = 0; position < first + count; position++)
+        cache_rows[position] = position;
+    steno_whisper_decoder_begin(decoder);
+    const int row = steno_whisper_decoder_feed(decoder, 0, cache_rows, first, &run->tokens[first], count);
+    for (int i = 0; i < count; i++)
+        steno_whisper_decoder_ask(decoder, row + i, (steno_select_rule){.probe = -1, .candidates = 1}, NULL);
+    assert_ok(steno_whisper_decoder_run(decoder, &error));
+
+    const size_t vocabulary = (size_t)decoder->shape->vocabulary, stride = (size_t)decoder->logits.stride;
+    float *logits = support_allocate((size_t)count * stride, sizeof *logits);
+    assert_ok(backend->table->read_buffer(backend, decoder->logits.buffer, logits,
+                                          (size_t)count * stride * sizeof *logits, &error));
+    for (size_t i = 0; i < (size_t)count; i++) {
+        log_softmax(logits + i * stride, (int)vocabulary);
+        memcpy(next + i * vocabulary, logits + i * stride, vocabulary * sizeof *next);
+    }
+    free(logits);
+}
+
 static float *force(steno_model *model, const float *samples, forced_run *run)
 {
     listen_to(model, samples, run);
-    whisper_decoder *decoder = &((whisper_network *)model->network)->decoder;
-    const size_t vocabulary = (size_t)decoder->shape->vocabulary;
-    float *logprobs = calloc(WHISPER_MAX_TOKENS * vocabulary, sizeof *logprobs), *next = logprobs;
-    assert_non_null(logprobs);
-    int32_t cache_rows[WHISPER_TEXT_POSITIONS];
-    for (int position = 0; position + 1 < run->length; position++) {
-        cache_rows[position] = position;
-        steno_whisper_decoder_begin(decoder);
-        const int row =
-            steno_whisper_decoder_feed(decoder, 0, cache_rows, position, &run->tokens[position], 1);
-        steno_whisper_decoder_ask(decoder, row, (steno_select_rule){.probe = -1, .candidates = 1}, NULL);
-        assert_ok(steno_whisper_decoder_run(decoder, &error));
-        if (position + 1 < run->prefix_length)
-            continue;
-        assert_ok(model->first.backend->table->read_buffer(model->first.backend, decoder->logits.buffer, next,
-                                                           vocabulary * sizeof *next, &error));
-        log_softmax(next, (int)vocabulary);
-        next += vocabulary;
-    }
+    const size_t vocabulary = (size_t)((whisper_network *)model->network)->shape.vocabulary;
+    float *logprobs = support_allocate(WHISPER_MAX_TOKENS * vocabulary, sizeof *logprobs);
+    const int shared = run->prefix_length - 1;
+    force_tokens(model, run, 0, shared, logprobs);
+    for (int first = shared; first + 1 < run->length; first += TOKENS_AT_ONCE)
+        force_tokens(model, run, first, STENO_MIN(TOKENS_AT_ONCE, run->length - 1 - first),
+                     logprobs + (size_t)(first - shared) * vocabulary);
     return logprobs;
 }
 
