@@ -52,6 +52,8 @@ def test_bench_on_a_shape_as_json(steno):
     )
     assert (report["device"], report["threads"]) == ("cpu", 2)
     assert min(report["load_ms"], report["encode_ms"], report["step_ms"]["1"], report["step_ms"]["5"]) > 0
+    floors = report["floors"]
+    assert min(floors["features_ms"], floors["encode_ms"], *floors["step_ms"].values()) > 0
 
 
 @pytest.mark.slow
