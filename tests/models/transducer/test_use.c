@@ -120,15 +120,16 @@ static void digital_silence_of_any_length_changes_no_word(void **state)
     for (size_t i = 0; i < 2 * STENO_COUNT(lengths); i++) {
         steno_samples audio = {0};
         fixture_append_silence(&audio, lengths[i / 2]);
-        append_clip(&audio, KITCHEN);
+        append_clip(&audio, LETTER);
         fixture_append_silence(&audio, lengths[i / 2]);
         append_clip(&audio, STATION);
         fixture_append_silence(&audio, lengths[i / 2]);
         options.vad = i % 2;
-        expect_words(model, &audio, options,
-                     *state == ctc
-                         ? "please open the kitchen window we waited at the station for forty two minutes"
-                         : "please open the kitchen window we waited at the station for 42 minutes");
+        expect_words(
+            model, &audio, options,
+            *state == ctc
+                ? "can you send the letter to paris on friday we waited at the station for forty two minutes"
+                : "can you send the letter to paris on friday we waited at the station for 42 minutes");
         free(audio.items);
     }
     steno_model_close(model);
