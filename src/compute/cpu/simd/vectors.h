@@ -35,14 +35,6 @@ enum {
                              : 2,
 };
 
-#ifdef __SANITIZE_ADDRESS__
-
-/* With a check on every access, unrolling gains little and takes minutes to compile. */
-#define FOR_EACH(i, n) for (int i = 0; i < (n); i++)
-#define FOR_TILE_HEIGHT(kernel, tile, format) kernel(tile, STENO_CLAMP((tile)->rows, 1, TILE_ROWS), format)
-
-#else
-
 /* A loop whose count is a constant, unrolled so that the arrays it indexes become registers. */
 #define FOR_EACH(i, n)                                                                                       \
     STENO_UNROLL                                                                                             \
@@ -62,8 +54,6 @@ enum {
     AT_HEIGHT(6, kernel, tile, format);                                                                      \
     AT_HEIGHT(7, kernel, tile, format);                                                                      \
     AT_HEIGHT(8, kernel, tile, format)
-
-#endif
 
 /* Where a product has got to with its tile's `ahead`. NULL fetches nothing. */
 typedef struct lookout {

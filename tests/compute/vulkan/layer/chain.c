@@ -1,5 +1,6 @@
 #include "compute/vulkan/layer/layer.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <vulkan/vk_layer.h>
@@ -129,6 +130,8 @@ static VkResult create_instance(const VkInstanceCreateInfo *info, layer_allocato
     const PFN_vkGetInstanceProcAddr next_entry = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
     LAYER_TRY(((PFN_vkCreateInstance)next_entry(NULL, "vkCreateInstance"))(info, allocator, created));
+    /* Lavapipe leaks a little, and a leak checker can excuse that only while it is still loaded. */
+    (void)dlopen("libvulkan_lvp.so", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
     layer_instance *instance = calloc(1, sizeof *instance);
     if (!instance)
         abort();
