@@ -69,6 +69,7 @@ def test_vulkan_report_is_a_profile_as_it_stands(steno, gpu, tmp_path):
     assert again["vulkan"]["devices"][0]["plan"] == device["plan"]
 
 
+@pytest.mark.slow  # without the layer, lavapipe is unloaded before a leak checker can excuse it
 @on_old_lavapipe
 def test_vulkan_report_of_a_real_driver_plays_back_the_same(steno, gpu, tmp_path):
     (tmp_path / "report.json").write_text(steno("doctor", "--json").stdout)
