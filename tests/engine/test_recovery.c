@@ -169,7 +169,8 @@ static void a_stream_that_was_waiting_is_whole(void **state)
     talk *waiting = talk_open(model, talk_options());
     const size_t half = clip.count * 2 / 3;
     talk_say(waiting, clip.items, half);
-    talk_await(waiting, STENO_EVENT_DELTA);
+    if (waiting->utterances[0].deltas == 0) /* writing reads events too */
+        talk_await(waiting, STENO_EVENT_DELTA);
     device.fatal_run = 0;
     steno_transcript_free(transcribe(model, &clip));
     assert_true(has_moved(model));

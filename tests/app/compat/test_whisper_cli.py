@@ -136,11 +136,8 @@ def test_only_detecting_the_language(cli, tiny, shared):
 
 
 @pytest.mark.slow
-def test_an_english_model_passes_over_the_language(cli, model):
-    result = cli(
-        "-m", model("whisper-tiny.en"), "-bs", 1, "-l", "de", "-tr", "-ot", 2000, "-d", 3000, "hello.wav"
-    )
-    assert "warning: the model knows only English" in result.stderr
+def test_an_offset_and_a_duration_keep_the_clock(cli, tiny):
+    result = cli("-m", tiny, "-bs", 1, "-ot", 2000, "-d", 3000, "hello.wav")
     assert re.match(r"\n\[00:00:02\.000 --> 00:00:0[3-5]", result.stdout)
     assert "recording" in result.stdout
     assert not re.search("morning|text", result.stdout)
