@@ -12,14 +12,16 @@
 static struct {
     steno_backend_table table;
     const steno_backend_table *sound;
-    atomic_int runs, fatal_run;
+    atomic_int runs, fatal_run, faults;
 } device;
 
 static steno_status advance_or_fail(steno_backend *backend, steno_program *program, bool *done,
                                     steno_error *error)
 {
-    if (device.runs >= device.fatal_run)
+    if (device.runs >= device.fatal_run) {
+        device.faults++;
         return STENO_FAIL(error, STENO_ERROR_DEVICE, "the device was lost");
+    }
     const steno_status status = device.sound->advance(backend, program, done, error);
     device.runs += *done;
     return status;
@@ -31,7 +33,7 @@ static steno_model *open_failing(const char *path, int fatal_run)
     device.sound = model->first.backend->table;
     device.table = *device.sound;
     device.table.advance = advance_or_fail;
-    device.runs = 0;
+    device.runs = device.faults = 0;
     device.fatal_run = fatal_run;
     model->first.backend->table = &device.table;
     steno_mutex_lock(&model->scheduler.lock);
@@ -83,9 +85,11 @@ static void assert_file_survives(const char *path, const steno_samples *audio)
         model = open_failing(path, fatal_runs[i]);
         const steno_model_info *before = steno_model_get_info(model);
         steno_transcript *redone = transcribe(model, audio);
-        assert_true(has_moved(model) && !before->fallback_reason);
+        /* Two windows may share a run this time, so that the last one is never reached. */
+        assert_true(has_moved(model) || (fatal_runs[i] > 0 && device.faults == 0));
+        assert_null(before->fallback_reason);
         assert_string_equal(before->device, "cpu");
-        assert_int_equal(redone->warning_count, whole->warning_count + 1);
+        assert_int_equal(redone->warning_count, whole->warning_count + has_moved(model));
         assert_int_equal(redone->segment_count, whole->segment_count);
         for (size_t s = 0; s < whole->segment_count; s++)
             fixture_assert_same_segment(redone->segments[s], whole->segments[s]);
