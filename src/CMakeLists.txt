@@ -1,6 +1,6 @@
 add_library(steno_objects OBJECT)
 target_link_libraries(steno_objects PRIVATE steno_settings steno_dependencies)
-target_compile_definitions(steno_objects PRIVATE STENO_BUILDING STENO_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(steno_objects PRIVATE STENO_VERSION="${PROJECT_VERSION}")
 
 # A folder includes only folders above it.
 add_subdirectory(base)
@@ -11,17 +11,27 @@ add_subdirectory(compute)
 add_subdirectory(models)
 add_subdirectory(engine)
 
-# The program and the tests link statically, and so can reach past steno.h.
-add_library(steno_static STATIC $<TARGET_OBJECTS:steno_objects>)
-target_link_libraries(steno_static PUBLIC steno_settings steno_dependencies)
+# add_public_library(STATIC|SHARED TARGET NAME) is steno::NAME to other projects, and shows them only steno.h.
+function(add_public_library type target name)
+    add_library(${target} ${type} $<TARGET_OBJECTS:steno_objects>)
+    add_library(steno::${name} ALIAS ${target})
+    target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:steno_settings> $<BUILD_INTERFACE:steno_dependencies>)
+    target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+endfunction()
+
+add_public_library(STATIC steno_static static)
 if(NOT MSVC) # where the DLL's import library has this name
     set_target_properties(steno_static PROPERTIES OUTPUT_NAME steno)
 endif()
 
-if(NOT STENO_STATIC_DEPENDENCIES OR WIN32)
-    add_library(steno_shared SHARED $<TARGET_OBJECTS:steno_objects>)
-    target_link_libraries(steno_shared PRIVATE steno_settings steno_dependencies)
-    target_include_directories(steno_shared INTERFACE ${PROJECT_SOURCE_DIR}/include)
-    set_target_properties(steno_shared PROPERTIES
-        OUTPUT_NAME steno VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+if(NOT STENO_SHARED)
+    add_library(steno::steno ALIAS steno_static)
+    return()
 endif()
+
+add_public_library(SHARED steno_shared steno)
+set_target_properties(steno_shared PROPERTIES
+    OUTPUT_NAME steno VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+include(${PROJECT_SOURCE_DIR}/cmake/Exports.cmake)
+steno_export_only(steno_shared ${PROJECT_SOURCE_DIR}/include/steno.h)

@@ -1,0 +1,44 @@
+# What `cmake --install` installs, by component. compat/ has its own rules.
+# No installed file holds the prefix, so the whole tree may be moved.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(templates ${CMAKE_CURRENT_LIST_DIR}/package)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/steno)
+set(doc_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/steno) # CMAKE_INSTALL_DOCDIR may be a parent project's
+
+if(STENO_PROGRAM)
+    install(TARGETS steno COMPONENT program)
+endif()
+
+# An export each, as only the static library needs its dependencies to be found.
+foreach(library steno_shared steno_static)
+    if(TARGET ${library})
+        install(TARGETS ${library} EXPORT ${library}
+            RUNTIME COMPONENT library
+            LIBRARY COMPONENT library NAMELINK_COMPONENT development
+            ARCHIVE COMPONENT development
+            INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+        install(EXPORT ${library} NAMESPACE steno:: DESTINATION ${package_folder} COMPONENT development)
+    endif()
+endforeach()
+install(FILES include/steno.h TYPE INCLUDE COMPONENT development)
+
+configure_file(${templates}/steno-config.cmake.in steno-config.cmake @ONLY)
+write_basic_package_version_file(steno-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/steno-config.cmake ${PROJECT_BINARY_DIR}/steno-config-version.cmake
+    DESTINATION ${package_folder} COMPONENT development)
+
+block()
+    file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+    list(TRANSFORM steno_system_libraries PREPEND -l)
+    list(JOIN steno_system_libraries " " libraries)
+    list(JOIN steno_packages " " packages)
+    configure_file(${templates}/steno.pc.in steno.pc @ONLY)
+endblock()
+install(FILES ${PROJECT_BINARY_DIR}/steno.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
+
+install(FILES LICENSE src/models/silero/silero-v6.2.LICENSE DESTINATION ${doc_folder} COMPONENT licenses)
+install(FILES README.md DESTINATION ${doc_folder} COMPONENT documentation)
+install(DIRECTORY docs DESTINATION ${doc_folder} COMPONENT documentation)
