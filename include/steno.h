@@ -20,8 +20,10 @@
  * - Strings, paths included, are UTF-8. Times are seconds on the input's clock.
  * - A call that can fail returns a status and, unless `error` is NULL, fills it.
  * - Options start with `steno_*_options_init(&options, sizeof options)`, so that later versions can add
- *   fields. NULL options mean the defaults. What options point to is copied before the call returns.
- * - Structs that the library hands out by pointer may gain fields at their end; enums may gain values.
+ *   fields. NULL options mean the defaults. What options point to is copied before the call returns. An
+ *   older library refuses options in which a field that it does not know is set.
+ * - Structs that the library hands out by pointer may gain fields at their end. Enums are as wide as an
+ *   int, and may gain values.
  * - Closing or freeing NULL does nothing.
  * - The library never prints, exits or reads the environment, and has no mutable globals. */
 #ifndef STENO_H
@@ -31,9 +33,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(_WIN32) && defined(STENO_BUILDING)
-#define STENO_API __declspec(dllexport)
-#elif defined(__GNUC__)
+/* On Windows the build lists the DLL's exports instead. */
+#if defined(__GNUC__) && !defined(_WIN32)
 #define STENO_API __attribute__((visibility("default")))
 #else
 #define STENO_API
@@ -61,12 +62,13 @@ typedef enum steno_status {
     STENO_ERROR_INTERNAL = 9, /* a fault in steno */
 } steno_status;
 
+/* It is the caller's memory, so it never grows. */
 typedef struct steno_error {
     steno_status status;
     char message[1020]; /* one sentence: what failed and what to do */
 } steno_error;
 
-/* A stable lower-case name, such as "format". */
+/* A stable lower-case name, such as "format"; "unknown" for a value that this version does not have. */
 STENO_API const char *steno_status_name(steno_status status);
 
 /* ---- Runtime: the threads and the device that models share ----------------------------------------- */
@@ -129,7 +131,8 @@ typedef struct steno_device_info {
 
 typedef void steno_device_callback(void *user, const steno_device_info *device);
 
-/* Calls `found` for the CPU and for each Vulkan device. A machine without Vulkan is no error. */
+/* Calls `found` for the CPU and for each Vulkan device, with strings that last until it returns. A machine
+ * without Vulkan is no error. The drivers are loaded into this process, without a probe. */
 STENO_API void steno_list_devices(steno_device_callback *found, void *user);
 
 /* ---- Model ----------------------------------------------------------------------------------------- */
@@ -153,16 +156,16 @@ typedef struct steno_model_options {
     /* Memory is set aside at load for at least this many beams; 0 (default): the family's usual number.
      * `steno_model_info.max_beam_size` tells what streams may then ask for. */
     int max_beam_size;
-    /* Polled during the load, on the loading thread; returning true ends it with STENO_ERROR_CANCELLED. */
-    bool (*is_cancelled)(void *user);
-    void *cancel_user;
     /* A model that streams natively sets memory aside for this many open live streams; 0 (default): the
      * family's usual number. */
     int max_live_streams;
+    /* Polled during the load, on the loading thread; returning true ends it with STENO_ERROR_CANCELLED. */
+    bool (*is_cancelled)(void *user);
+    void *cancel_user;
 } steno_model_options;
 
 typedef struct steno_model_info {
-    const char *family;      /* "whisper" */
+    const char *family;      /* "whisper", "parakeet" or "nemotron" */
     const char *name;        /* of its shape, such as "whisper-large-v3-turbo" */
     const char *device;      /* "cpu" or "vulkan:N" */
     const char *device_name; /* the processor or GPU, and the kernels in use */
@@ -273,16 +276,16 @@ typedef struct steno_stream_options {
     const char *prompt;          /* text that the speech might follow: sets spelling and style */
     const char *const *hotwords; /* names and terms to expect */
     size_t hotword_count;
-    int beam_size;   /* 1 is greedy; 0 (default): the family's usual number, 5 for Whisper */
+    int beam_size; /* 1 is greedy; 0 (default): the family's usual number, 5 for Whisper */
+    /* Report up to this many of the best texts; 0 (default): none. Each window is then one segment. It needs
+     * a TDT or RNNT model, and at least as many beams, which a `beam_size` of 0 gives. */
+    int alternatives;
     bool fallback;   /* default true: decode a window that went wrong again */
     bool sequential; /* Whisper's own long-audio loop, with the previous text as context */
     bool word_times;
     bool vad;              /* default true: skip what is not speech */
     float vad_threshold;   /* 0 to 1; default 0.5 */
     const char *vad_model; /* a Silero ONNX or ggml file; NULL (default): the built-in one */
-    /* Report up to this many of the best texts; 0 (default): none. Each window is then one segment. It needs
-     * a TDT or RNNT model, and at least as many beams, which a `beam_size` of 0 gives. */
-    int alternatives;
     /* Report speech while it goes on, an utterance at a time, and before the model's other work. */
     bool live;
     /* One of the model's `chunks_ms`, live or not. If it has none: the audio between two partials, 80 to
@@ -360,14 +363,14 @@ typedef struct steno_event {
     steno_endpoint_cause cause; /* STENO_EVENT_ENDPOINT */
 } steno_event;
 
-/* A stable lower-case name, such as "segment". */
+/* A stable lower-case name, such as "segment"; "unknown" for a value that this version does not have. */
 STENO_API const char *steno_event_name(steno_event_type type);
 
 STENO_API void steno_stream_options_init(steno_stream_options *options, size_t size);
 STENO_API steno_status steno_stream_open(steno_stream **stream, steno_model *model,
                                          const steno_stream_options *options, steno_error *error);
-/* Takes all `count` samples (nominally -1 to 1) or none. STENO_AGAIN means that enough work is
- * waiting: an event is ready or will come, so read one and write again. Memory then stays bounded by the
+/* Takes all `count` samples of each channel (nominally -1 to 1) or none. STENO_AGAIN means that enough work
+ * is waiting: an event is ready or will come, so read one and write again. Memory then stays bounded by the
  * size of one write. Samples that are not finite are refused, and the stream stays usable. */
 STENO_API steno_status steno_stream_write(steno_stream *stream, const float *samples, size_t count,
                                           steno_error *error);
