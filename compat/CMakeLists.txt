@@ -10,7 +10,7 @@ set(STENO_COMPAT_COMPONENT COMPONENT compat EXCLUDE_FROM_ALL)
 # steno_add_stand_in(NAME SOURCE...) makes the program bin/NAME.
 function(steno_add_stand_in name)
     add_executable(${name} ${ARGN})
-    target_link_libraries(${name} PRIVATE steno_compat)
+    target_link_libraries(${name} PRIVATE steno_compat steno_program)
     install(TARGETS ${name} RUNTIME ${STENO_COMPAT_COMPONENT})
 endfunction()
 

@@ -130,6 +130,9 @@ static int run(const cli_command *command, cli_settings *settings, int count, ch
         return print_version();
     if (settings->list_devices)
         return print_devices();
+    if (command->run == command_transcribe &&
+        platform_expand_wildcards(&settings->operands, &settings->arena, &error) != STENO_OK)
+        return terminal_fail(&error);
     return check_operands(command, &settings->operands) && command->run ? command->run(settings) : EXIT_USAGE;
 }
 

@@ -2,7 +2,9 @@
 #ifndef STENO_CLI_PLATFORM_H
 #define STENO_CLI_PLATFORM_H
 
+#include "base/compiler.h"
 #include "base/thread.h"
+#include "cli/settings.h"
 
 #include <stdio.h>
 
@@ -12,13 +14,14 @@ enum {
 };
 
 /* First thing in `main`. From then on Ctrl-C and a request to end only set `platform_interrupted`, unless
- * they are repeated after a second; and a closed pipe is a failed write. */
+ * they are repeated after a second; a closed pipe is a failed write; and standard streams carry bytes as
+ * they are. */
 void platform_start(void);
 bool platform_interrupted(void);
 /* For work that cannot be cancelled and leaves nothing behind: an interrupt ends the process at once. */
 void platform_exit_on_interrupt(void);
 
-/* Waking a thread that has allowed it makes a read or write in which it is blocked fail with EINTR. */
+/* Waking a thread that has allowed it makes a read or write in which it is blocked fail. */
 void platform_allow_waking(void);
 void platform_wake(steno_thread *thread);
 
@@ -29,6 +32,12 @@ int platform_terminal_columns(void);
 bool platform_read_stdin(void *bytes, size_t *size, int wait_ms, bool *has_ended);
 /* All of it, unbuffered; or false with errno set. */
 bool platform_write_stdout(const char *bytes, size_t size);
+/* As `fprintf`, but Windows' console shows UTF-8 too. */
+void platform_print_stderr(const char *format, ...) STENO_PRINTF(1, 2);
+
+/* Where the shell does not, replaces each path with * or ? in its last part by the names that match, in byte
+ * order. One that matches nothing stays. */
+steno_status platform_expand_wildcards(text_list *paths, steno_arena *arena, steno_error *error);
 /* The file that a symbolic link leads to, for `free`; NULL if `path` is no such link. */
 char *platform_link_target(const char *path);
 /* For `steno_library_find`; NULL if the system has no SDL2. */

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -141,6 +142,20 @@ bool platform_write_stdout(const char *bytes, size_t size)
         }
     }
     return true;
+}
+
+void platform_print_stderr(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+}
+
+steno_status platform_expand_wildcards(text_list *paths, steno_arena *arena, steno_error *error)
+{
+    (void)paths, (void)arena, (void)error;
+    return STENO_OK;
 }
 
 char *platform_link_target(const char *path)

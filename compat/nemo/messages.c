@@ -1,6 +1,7 @@
 /* nemo-speech's lines on standard error. */
 #include "nemo.h"
 
+#include "cli/platform.h"
 #include "cli/terminal.h"
 #include "output/printable.h"
 
@@ -9,7 +10,7 @@
 static void print_line(steno_string *line)
 {
     terminal_status_clear();
-    fprintf(stderr, "%s\n", line->failed ? "there is not enough memory" : line->items);
+    platform_print_stderr("%s\n", line->failed ? "there is not enough memory" : line->items);
     steno_string_free(line);
 }
 

@@ -185,11 +185,14 @@ static int run(whisper_cli_settings *settings, int count, char *const *arguments
     if (!whisper_settings_read(&settings->common, &program, count, arguments, &exit_status))
         return exit_status;
     terminal_set_verbosity(settings->common.cli.quiet ? TERMINAL_WARNING : TERMINAL_DETAIL);
-    if (check_inputs(&settings->common.cli.operands, &exit_status) == 0) {
+    steno_error error;
+    cli_settings *cli = &settings->common.cli;
+    if (platform_expand_wildcards(&cli->operands, &cli->arena, &error) != STENO_OK)
+        return terminal_fail(&error);
+    if (check_inputs(&cli->operands, &exit_status) == 0) {
         terminal_say(TERMINAL_ERROR, "name an input file; see --help");
         return EXIT_USAGE;
     }
-    steno_error error;
     if (settle_formats(settings, &error) != STENO_OK)
         return terminal_fail(&error);
     steno_model *model;

@@ -9,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define PIPES "\\\\.\\pipe\\"
+
+enum { LONGEST_RENAME_PAUSE_MS = 512 };
+
 /* Shared in every way, so that an open file can be renamed and removed, as on other systems. */
 static HANDLE open_handle(const char *path, DWORD access, DWORD disposition, DWORD flags)
 {
@@ -34,6 +38,8 @@ static uint64_t join_halves(DWORD high, DWORD low)
 
 steno_path_info steno_path_inspect(const char *path)
 {
+    if (_strnicmp(path, PIPES, strlen(PIPES)) == 0) /* opening one to look would use up its connection */
+        return (steno_path_info){.kind = STENO_PATH_OTHER};
     HANDLE handle = open_handle(path, 0, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS); /* folders too */
     if (!handle)
         return (steno_path_info){.kind = STENO_PATH_MISSING};
@@ -55,11 +61,11 @@ steno_path_info steno_path_inspect(const char *path)
 
 char *steno_path_absolute(const char *path)
 {
-    wchar_t *wide = steno_win32_path(path), *full = wide ? _wfullpath(NULL, wide, 0) : NULL;
-    const int size = full ? WideCharToMultiByte(CP_UTF8, 0, full, -1, NULL, 0, NULL, NULL) : 0;
-    char *absolute = size > 0 ? malloc((size_t)size) : NULL;
-    if (absolute)
-        WideCharToMultiByte(CP_UTF8, 0, full, -1, absolute, size, NULL, NULL);
+    wchar_t *wide = steno_win32_widen(path);
+    const DWORD size = wide ? GetFullPathNameW(wide, 0, NULL, NULL) : 0;
+    wchar_t *full = size > 0 ? calloc(size, sizeof *full) : NULL;
+    char *absolute =
+        full && GetFullPathNameW(wide, size, full, NULL) < size ? steno_win32_narrow(full) : NULL;
     free(wide);
     free(full);
     return absolute;
@@ -110,12 +116,24 @@ int64_t steno_file_tell(FILE *file)
     return is_on_disk(file) ? _ftelli64(file) : -1;
 }
 
+/* A file cannot be replaced while anyone has it open, as virus scanners and indexers do for a moment after
+ * each change. This waits a second in all. */
+static bool move_patiently(const wchar_t *from, const wchar_t *to)
+{
+    for (DWORD pause_ms = 1; !steno_win32_check(MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING));
+         pause_ms *= 2) {
+        if ((errno != EACCES && errno != EBUSY) || pause_ms > LONGEST_RENAME_PAUSE_MS)
+            return false;
+        Sleep(pause_ms);
+    }
+    return true;
+}
+
 steno_status steno_file_rename(const char *from, const char *to, steno_error *error)
 {
     wchar_t *wide_from = steno_win32_path(from);
     wchar_t *wide_to = steno_win32_path(to);
-    const bool renamed =
-        wide_from && wide_to && steno_win32_check(MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING));
+    const bool renamed = wide_from && wide_to && move_patiently(wide_from, wide_to);
     const steno_status status = renamed ? STENO_OK : steno_fail_on_path(error, "write", to);
     free(wide_from);
     free(wide_to);
@@ -143,7 +161,8 @@ bool steno_file_try_lock(FILE *file)
 {
     /* A lock here keeps others from the bytes under it, so it lies past the end of any file. */
     OVERLAPPED place = {.OffsetHigh = 1U << 30};
-    return LockFileEx(handle_of(file), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &place);
+    const DWORD how = LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY;
+    return steno_win32_check(LockFileEx(handle_of(file), how, 0, 1, 0, &place));
 }
 
 bool steno_system_sync(FILE *file)
@@ -178,7 +197,7 @@ static bool add_entries(steno_folder_listing *listing, const wchar_t *pattern)
 
 bool steno_system_list_folder(steno_folder_listing *listing, const char *path)
 {
-    char *pattern = steno_format("%s\\*", path);
+    char *pattern = steno_format("%s%s*", path, *steno_path_name(path) ? "\\" : "");
     wchar_t *wide = pattern ? steno_win32_path(pattern) : NULL;
     const bool listed = wide && add_entries(listing, wide);
     free(pattern);

@@ -7,13 +7,34 @@
 /* The strictest of the old limits, which is that on a new folder. */
 enum { SHORT_PATH_LIMIT = MAX_PATH - 12 };
 
-static wchar_t *widen(const char *text)
+wchar_t *steno_win32_widen(const char *text)
 {
     const int size = MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, text, -1, NULL, 0);
     wchar_t *wide = steno_win32_check(size > 0) ? malloc((size_t)size * sizeof *wide) : NULL;
     if (wide)
         MultiByteToWideChar(CP_UTF8, 0, text, -1, wide, size);
     return wide;
+}
+
+char *steno_win32_narrow(const wchar_t *text)
+{
+    const int size = WideCharToMultiByte(CP_UTF8, 0, text, -1, NULL, 0, NULL, NULL);
+    char *narrow = steno_win32_check(size > 0) ? malloc((size_t)size) : NULL;
+    if (narrow)
+        WideCharToMultiByte(CP_UTF8, 0, text, -1, narrow, size, NULL, NULL);
+    return narrow;
+}
+
+char *steno_win32_variable(const char *name)
+{
+    wchar_t *wide_name = steno_win32_widen(name);
+    const DWORD size = wide_name ? GetEnvironmentVariableW(wide_name, NULL, 0) : 0;
+    wchar_t *wide = size > 1 ? calloc(size, sizeof *wide) : NULL;
+    char *value =
+        wide && GetEnvironmentVariableW(wide_name, wide, size) < size ? steno_win32_narrow(wide) : NULL;
+    free(wide_name);
+    free(wide);
+    return value;
 }
 
 /* Past the limit, C:\a must be spelled \\?\C:\a, and \\server\a must be \\?\UNC\server\a. */
@@ -41,7 +62,10 @@ static wchar_t *extend(const wchar_t *path, DWORD full_size)
 
 wchar_t *steno_win32_path(const char *path)
 {
-    wchar_t *wide = widen(path);
+    wchar_t *wide = steno_win32_widen(path);
+    for (wchar_t *at = wide; at && *at; at++)
+        if (*at == L'/') /* which is no separator in a path that begins with \\?\ */
+            *at = L'\\';
     const DWORD full_size = wide ? GetFullPathNameW(wide, 0, NULL, NULL) : 0;
     if (full_size < SHORT_PATH_LIMIT)
         return wide;
@@ -55,6 +79,7 @@ static int errno_of(DWORD code)
     switch (code) {
     case ERROR_FILE_NOT_FOUND:
     case ERROR_PATH_NOT_FOUND:
+    case ERROR_INVALID_NAME:
     case ERROR_INVALID_DRIVE:
     case ERROR_BAD_NETPATH:
     case ERROR_BAD_NET_NAME:
@@ -63,9 +88,10 @@ static int errno_of(DWORD code)
     case ERROR_WRITE_PROTECT:
         return EACCES;
     case ERROR_SHARING_VIOLATION:
-    case ERROR_LOCK_VIOLATION:
     case ERROR_USER_MAPPED_FILE:
         return EBUSY;
+    case ERROR_LOCK_VIOLATION:
+        return EWOULDBLOCK;
     case ERROR_FILE_EXISTS:
     case ERROR_ALREADY_EXISTS:
         return EEXIST;
@@ -85,8 +111,14 @@ static int errno_of(DWORD code)
         return ENAMETOOLONG;
     case ERROR_NO_UNICODE_TRANSLATION:
         return EILSEQ;
-    case ERROR_INVALID_NAME:
-        return EINVAL;
+    case ERROR_BROKEN_PIPE:
+    case ERROR_NO_DATA:
+    case ERROR_PIPE_NOT_CONNECTED:
+        return EPIPE;
+    case ERROR_OPERATION_ABORTED:
+        return EINTR;
+    case ERROR_INVALID_HANDLE:
+        return EBADF;
     default:
         return EIO;
     }

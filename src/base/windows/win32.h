@@ -10,7 +10,12 @@
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
-/* A UTF-8 path of any length as the wide calls take it; for `free`. NULL sets errno. */
+/* Each gives a string for `free`, or NULL with errno set. */
+wchar_t *steno_win32_widen(const char *text);
+char *steno_win32_narrow(const wchar_t *text);
+/* An environment variable; NULL too if it is not set, or empty. */
+char *steno_win32_variable(const char *name);
+/* A UTF-8 path of any length as the wide calls take it. */
 wchar_t *steno_win32_path(const char *path);
 
 /* Gives `succeeded` back. If it is false, sets errno from the thread's last Windows error. */

@@ -1,0 +1,15 @@
+target_sources(steno_app PRIVATE child.c paths.c process.c streams.c)
+
+# As much stack as on Linux: a driver compiles shaders on the thread that loads a model.
+set(stack_bytes 8388608)
+if(MSVC)
+    find_path(STENO_GETOPT_INCLUDE_DIR getopt.h REQUIRED)
+    find_library(STENO_GETOPT_LIBRARY getopt REQUIRED)
+    target_include_directories(steno_app PRIVATE ${STENO_GETOPT_INCLUDE_DIR})
+    target_link_libraries(steno_app PRIVATE ${STENO_GETOPT_LIBRARY})
+    target_sources(steno_program INTERFACE program.manifest)
+    target_link_options(steno_program INTERFACE /STACK:${stack_bytes})
+else()
+    target_sources(steno_program INTERFACE program.rc)
+    target_link_options(steno_program INTERFACE LINKER:--stack,${stack_bytes})
+endif()
