@@ -83,7 +83,7 @@ static rule parse_rule(const char *line)
     for (size_t i = LAYER_FAIL; words >= 2 && i < STENO_COUNT(effect_names); i++)
         if (strcmp(effect, effect_names[i]) == 0)
             parsed.effect = (layer_effect)i;
-    for (int i = 0; i < words - 2; i++) {
+    for (int i = 0; i < words - 2 && i < 2; i++) {
         if (strspn(rest[i], "0123456789") == strlen(rest[i]))
             parsed.nth = strtol(rest[i], NULL, 10);
         else
