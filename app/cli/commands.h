@@ -4,6 +4,21 @@
 
 #include "cli/settings.h"
 
+typedef struct cli_command {
+    const char *name;                   /* all of its words */
+    const char *operands;               /* for the help */
+    size_t most_operands;               /* it needs one, unless they are in brackets */
+    unsigned options;                   /* groups, beside the general one */
+    int (*run)(cli_settings *settings); /* NULL: it only holds other commands */
+    const char *summary;
+} cli_command;
+
+/* In the order of the help, `steno` itself first; ends with a NULL name. */
+extern const cli_command commands[];
+
+/* The words that lead from `parent` to a command below it, or NULL. */
+const char *command_words_below(const cli_command *parent, const cli_command *command);
+
 int command_transcribe(cli_settings *settings);
 int command_live(cli_settings *settings);
 int command_serve(cli_settings *settings);

@@ -172,7 +172,7 @@ _Static_assert(STENO_COUNT(options_table) <= OPTIONS_MAX, "the parser has room f
 
 enum { HELP_COLUMN = 31, HELP_WIDTH = 80 };
 
-static const char *heading_of(option_group group)
+const char *options_heading(option_group group)
 {
     switch (group) {
     case OPTIONS_MODEL:
@@ -237,8 +237,8 @@ void options_append_help(steno_string *help, unsigned groups)
     for (const cli_option *option = options_table; option->name; option++) {
         if (!(option->group & groups))
             continue;
-        if (strcmp(heading, heading_of(option->group)) != 0) {
-            heading = heading_of(option->group);
+        if (strcmp(heading, options_heading(option->group)) != 0) {
+            heading = options_heading(option->group);
             steno_string_format(help, "\n%s:\n", heading);
         }
         append_option(help, option);

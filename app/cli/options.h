@@ -53,7 +53,9 @@ typedef struct cli_option {
     option_kind kind;
     size_t field; /* offset in `cli_settings` */
     int most;
-    const char *help; /* one sentence, with the default in brackets */
+    /* One sentence, with the default in brackets. For a FORMAT, TYPE, DEVICE or TIER, the shells' completions
+     * offer the list ("a, b or c") that opens it or follows its colon. */
+    const char *help;
 } cli_option;
 
 enum { OPTIONS_MAX = 128 };
@@ -65,6 +67,7 @@ extern const cli_option options_table[];
 steno_status options_parse(cli_settings *settings, unsigned groups, const char *command, int count,
                            char **arguments, steno_error *error);
 void options_append_help(steno_string *help, unsigned groups);
+const char *options_heading(option_group group);
 
 const char *options_precision_name(steno_precision precision);
 
