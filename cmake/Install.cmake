@@ -40,5 +40,8 @@ endblock()
 install(FILES ${PROJECT_BINARY_DIR}/steno.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
 
 install(FILES LICENSE src/models/silero/silero-v6.2.LICENSE DESTINATION ${doc_folder} COMPONENT licenses)
+if(STENO_DEPENDENCY_LICENSES) # a folder with those of whatever is linked in
+    install(DIRECTORY ${STENO_DEPENDENCY_LICENSES}/ DESTINATION ${doc_folder}/licenses COMPONENT licenses)
+endif()
 install(FILES README.md DESTINATION ${doc_folder} COMPONENT documentation)
 install(DIRECTORY docs DESTINATION ${doc_folder} COMPONENT documentation)
