@@ -1,4 +1,4 @@
-target_sources(steno_objects PRIVATE cpu.c error.c file.c log.c median.c memory.c pool.c)
+target_sources(steno_objects PRIVATE cpu.c error.c file.c json.c log.c median.c memory.c pool.c)
 
 if(WIN32)
     add_subdirectory(windows)

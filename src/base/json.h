@@ -1,9 +1,23 @@
-/* Building JSON in straight-line code. Each takes a container and a new value and gives the container back;
- * if either is NULL or memory runs out, it frees both and gives NULL. */
+/* What Jansson lacks when memory runs out. */
 #ifndef STENO_BASE_JSON_H
 #define STENO_BASE_JSON_H
 
+#include "steno.h"
+
 #include <jansson.h>
+
+typedef struct steno_json_fault {
+    bool is_cut; /* the text ends too early */
+    int line, column;
+} steno_json_fault;
+
+/* As `json_loadb` with JSON_DECODE_ANY, but safe without memory. Gives STENO_OK, STENO_ERROR_MEMORY, or
+ * STENO_ERROR_FORMAT and `fault`. */
+steno_status steno_json_parse(json_t **value, const void *text, size_t size, size_t flags,
+                              steno_json_fault *fault);
+
+/* For building in straight-line code. Each takes a container and a new value and gives the container back;
+ * if either is NULL or memory runs out, it frees both and gives NULL. */
 
 static inline json_t *steno_json_with_item(json_t *list, json_t *value)
 {

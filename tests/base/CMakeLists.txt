@@ -1,5 +1,6 @@
 steno_add_test(error test_error.c)
 steno_add_test(file test_file.c)
+steno_add_test(json test_json.c)
 steno_add_test(memory test_memory.c)
 steno_add_test(numbers test_numbers.c)
 steno_add_test(pool test_pool.c)
