@@ -39,19 +39,6 @@ static steno_status fail_as_cancelled(steno_error *error)
     return STENO_FAIL(error, STENO_ERROR_CANCELLED, "it was interrupted; the next try resumes it");
 }
 
-static void sleep_until(double deadline)
-{
-    steno_mutex mutex;
-    steno_condition never;
-    steno_mutex_init(&mutex);
-    steno_condition_init(&never);
-    steno_mutex_lock(&mutex);
-    steno_condition_wait_until(&never, &mutex, deadline);
-    steno_mutex_unlock(&mutex);
-    steno_condition_destroy(&never);
-    steno_mutex_destroy(&mutex);
-}
-
 steno_status hub_pause(const hub_options *options, double seconds, steno_error *error)
 {
     const double end = steno_clock() + seconds;
@@ -59,7 +46,7 @@ steno_status hub_pause(const hub_options *options, double seconds, steno_error *
         const double now = steno_clock();
         if (now >= end)
             return STENO_OK;
-        sleep_until(STENO_MIN(end, now + cancel_interval));
+        steno_sleep(STENO_MIN(end - now, cancel_interval));
     }
     return fail_as_cancelled(error);
 }

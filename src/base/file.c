@@ -26,14 +26,21 @@ char *steno_path_private(const char *stem, const void *owner)
 
 steno_status steno_fail_on_path(steno_error *error, const char *verb, const char *path)
 {
+    if (errno == ENOMEM)
+        return STENO_FAIL(error, STENO_ERROR_MEMORY, "there is not enough memory to %s '%s'", verb, path);
     return STENO_FAIL(error, STENO_ERROR_IO, "cannot %s '%s': %s", verb, path, strerror(errno));
+}
+
+steno_status steno_file_sync(FILE *file, const char *path, steno_error *error)
+{
+    const bool written = fflush(file) == 0 && !ferror(file) && steno_system_sync(file);
+    return written ? STENO_OK : steno_fail_on_path(error, "write", path);
 }
 
 steno_status steno_file_close_written(FILE *file, const char *path, steno_error *error)
 {
-    const bool written = fflush(file) == 0 && !ferror(file) && steno_system_sync(file);
-    const steno_status status = written ? STENO_OK : steno_fail_on_path(error, "write", path);
-    if (fclose(file) != 0 && written)
+    const steno_status status = steno_file_sync(file, path, error);
+    if (fclose(file) != 0 && status == STENO_OK)
         return steno_fail_on_path(error, "write", path);
     return status;
 }
@@ -115,21 +122,53 @@ steno_status steno_mapping_open(steno_mapping *mapping, const char *path, steno_
     if (size > 0 && (uint64_t)size <= SIZE_MAX)
         mapping->bytes = steno_system_map(file, (size_t)size);
     const steno_status status =
-        mapping->bytes || size == 0 ? STENO_OK : steno_fail_on_path(error, "map into memory", path);
+        mapping->bytes || size == 0 ? STENO_OK : steno_fail_on_path(error, "map", path);
     mapping->size = mapping->bytes ? (size_t)size : 0;
     fclose(file);
     return status;
 }
 
+/* Its last holder may have renamed or removed it between our opening and our locking. */
+static bool is_still_at(FILE *file, const char *path)
+{
+    const steno_path_info held = steno_system_inspect(file), named = steno_path_inspect(path);
+    return named.kind == held.kind && named.volume == held.volume && named.identity == held.identity;
+}
+
+steno_status steno_file_claim(FILE **file, const char *path, steno_error *error)
+{
+    STENO_TRY(steno_file_open(file, path, "ab", error));
+    /* A file system without locks is written to all the same. */
+    const bool is_ours = (steno_file_try_lock(*file) || errno != EWOULDBLOCK) && is_still_at(*file, path);
+    if (is_ours && steno_system_empty(*file))
+        return STENO_OK;
+    const steno_status status = is_ours ? steno_fail_on_path(error, "write", path) : STENO_AGAIN;
+    const int cause = errno;
+    fclose(*file);
+    errno = cause;
+    *file = NULL;
+    return status;
+}
+
+static steno_status claim_temporary(steno_atomic_file *atomic, steno_error *error)
+{
+    enum { MOST_WRITERS = 1000 };
+    for (int number = 0; number < MOST_WRITERS; number++) {
+        free(atomic->temporary_path);
+        atomic->temporary_path = steno_format("%s.steno-%d.tmp", atomic->path, number);
+        if (!atomic->temporary_path)
+            return STENO_FAIL_MEMORY(error);
+        const steno_status status = steno_file_claim(&atomic->file, atomic->temporary_path, NULL);
+        if (status != STENO_AGAIN)
+            return status == STENO_OK ? STENO_OK : steno_fail_on_path(error, "write", atomic->path);
+    }
+    return STENO_FAIL(error, STENO_ERROR_IO, "%d others are writing '%s'", MOST_WRITERS, atomic->path);
+}
+
 steno_status steno_atomic_file_open(steno_atomic_file *atomic, const char *path, steno_error *error)
 {
-    *atomic = (steno_atomic_file){.path = steno_format("%s", path),
-                                  .temporary_path = steno_path_private(path, atomic)};
-    steno_status status = STENO_OK;
-    if (!atomic->path || !atomic->temporary_path)
-        status = STENO_FAIL_MEMORY(error);
-    else if (steno_file_open(&atomic->file, atomic->temporary_path, "wb", NULL) != STENO_OK)
-        status = steno_fail_on_path(error, "write", path);
+    *atomic = (steno_atomic_file){.path = steno_format("%s", path)};
+    const steno_status status = atomic->path ? claim_temporary(atomic, error) : STENO_FAIL_MEMORY(error);
     if (status != STENO_OK)
         steno_atomic_file_discard(atomic);
     return status;
@@ -137,20 +176,23 @@ steno_status steno_atomic_file_open(steno_atomic_file *atomic, const char *path,
 
 steno_status steno_atomic_file_commit(steno_atomic_file *atomic, steno_error *error)
 {
-    steno_status status = steno_file_close_written(atomic->file, atomic->path, error);
-    atomic->file = NULL;
+    steno_status status = steno_file_sync(atomic->file, atomic->path, error);
     if (status == STENO_OK)
         status = steno_file_rename(atomic->temporary_path, atomic->path, error);
+    if (status == STENO_OK) {
+        fclose(atomic->file);
+        atomic->file = NULL;
+    }
     steno_atomic_file_discard(atomic);
     return status;
 }
 
 void steno_atomic_file_discard(steno_atomic_file *atomic)
 {
-    if (atomic->file)
-        fclose(atomic->file);
-    if (atomic->temporary_path)
+    if (atomic->file) {
         steno_path_remove(atomic->temporary_path, NULL);
+        fclose(atomic->file);
+    }
     free(atomic->path);
     free(atomic->temporary_path);
     *atomic = (steno_atomic_file){0};

@@ -34,7 +34,9 @@ steno_status steno_file_open(FILE **file, const char *path, const char *mode, st
 /* As `fseek` and `ftell`, past 2 GiB too. */
 bool steno_file_seek(FILE *file, int64_t offset, int origin);
 int64_t steno_file_tell(FILE *file);
-/* Closes a file that was written, once its bytes are on the disk; fails if any write failed. */
+/* Waits until a file's bytes are on the disk; fails if any write failed. */
+steno_status steno_file_sync(FILE *file, const char *path, steno_error *error);
+/* The same, and closes it. */
 steno_status steno_file_close_written(FILE *file, const char *path, steno_error *error);
 /* Replaces `to` in one step. */
 steno_status steno_file_rename(const char *from, const char *to, steno_error *error);
@@ -42,6 +44,9 @@ steno_status steno_file_rename(const char *from, const char *to, steno_error *er
 steno_status steno_path_remove(const char *path, steno_error *error);
 /* Takes the lock on an open file, until it is closed or the process ends; false if another holds it. */
 bool steno_file_try_lock(FILE *file);
+/* Opens a file for appending, locks it and empties it; STENO_AGAIN, with no sentence, if another holds it.
+ * Rename or remove it before closing it: once closed, it is the next comer's to empty. */
+steno_status steno_file_claim(FILE **file, const char *path, steno_error *error);
 
 /* With its parents. An existing one is no error. */
 steno_status steno_folder_create(const char *path, steno_error *error);
@@ -65,7 +70,8 @@ void steno_mapping_close(steno_mapping *mapping);
 /* Lets go of the memory behind a range; it is read again if touched. Ignores ranges outside the mapping. */
 void steno_mapping_evict(const steno_mapping *mapping, const void *bytes, size_t size);
 
-/* A file that appears under its name whole or not at all. */
+/* A file that appears under its name whole or not at all. Until then it is NAME.steno-0.tmp, or has the next
+ * number that nobody holds; so what a killed process left is taken over by the next to write NAME. */
 typedef struct steno_atomic_file {
     FILE *file;
     char *path, *temporary_path;

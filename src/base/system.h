@@ -10,10 +10,12 @@
 #define STENO_PATH_SEPARATORS "/"
 #endif
 
-/* "cannot <verb> '<path>': <what errno says>". */
+/* "cannot <verb> '<path>': <what errno says>", as an error of memory or of I/O. */
 steno_status steno_fail_on_path(steno_error *error, const char *verb, const char *path);
 bool steno_folder_listing_add(steno_folder_listing *listing, const char *name);
 
+steno_path_info steno_system_inspect(FILE *file);
+bool steno_system_empty(FILE *file);
 bool steno_system_sync(FILE *file);
 bool steno_system_create_folder(const char *path);
 bool steno_system_list_folder(steno_folder_listing *listing, const char *path);

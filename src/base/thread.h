@@ -18,6 +18,8 @@ typedef pthread_t steno_thread_handle;
 
 /* Seconds from an arbitrary start; never goes back. */
 double steno_clock(void);
+/* A signal may end it early. */
+void steno_sleep(double seconds);
 
 /* All zeros is a thread that was not started. It must not move while it runs. */
 typedef struct steno_thread {

@@ -197,6 +197,23 @@ static void atomic_files_appear_whole_or_not_at_all(void **state)
     expect_names(folder, "file folder ");
 }
 
+static void what_a_killed_writer_left_is_taken_over(void **state)
+{
+    (void)state;
+    const char *folder = make_folder("killed");
+    const char *left = write_text("killed/file.steno-0.tmp", "half of something long");
+    const char *path = support_temporary_path("killed/file");
+    steno_atomic_file atomic;
+    assert_ok(steno_atomic_file_open(&atomic, path, &error));
+    fputs("whole", atomic.file);
+    fflush(atomic.file);
+    FILE *rival;
+    assert_int_equal(steno_file_claim(&rival, left, NULL), STENO_AGAIN);
+    assert_ok(steno_atomic_file_commit(&atomic, &error));
+    expect_text(path, "whole");
+    expect_names(folder, "file ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +227,7 @@ int main(void)
         cmocka_unit_test(a_lock_has_one_holder_and_hides_nothing),
         cmocka_unit_test(mappings_keep_their_bytes_when_evicted),
         cmocka_unit_test(atomic_files_appear_whole_or_not_at_all),
+        cmocka_unit_test(what_a_killed_writer_left_is_taken_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

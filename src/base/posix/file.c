@@ -10,11 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-steno_path_info steno_path_inspect(const char *path)
+static steno_path_info info_of(struct stat status)
 {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return (steno_path_info){.kind = STENO_PATH_MISSING};
 #ifdef __APPLE__
     const struct timespec modified = status.st_mtimespec;
 #else
@@ -29,6 +26,19 @@ steno_path_info steno_path_inspect(const char *path)
         .identity = (uint64_t)status.st_ino,
         .modified = (int64_t)modified.tv_sec * 1000000 + modified.tv_nsec / 1000,
     };
+}
+
+steno_path_info steno_path_inspect(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? info_of(status) : (steno_path_info){.kind = STENO_PATH_MISSING};
+}
+
+steno_path_info steno_system_inspect(FILE *file)
+{
+    struct stat status;
+    return fstat(fileno(file), &status) == 0 ? info_of(status)
+                                             : (steno_path_info){.kind = STENO_PATH_MISSING};
 }
 
 char *steno_path_absolute(const char *path)
@@ -72,6 +82,11 @@ steno_status steno_path_remove(const char *path, steno_error *error)
 bool steno_file_try_lock(FILE *file)
 {
     return flock(fileno(file), LOCK_EX | LOCK_NB) == 0;
+}
+
+bool steno_system_empty(FILE *file)
+{
+    return ftruncate(fileno(file), 0) == 0;
 }
 
 bool steno_system_sync(FILE *file)

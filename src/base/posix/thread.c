@@ -24,6 +24,18 @@ double steno_clock(void)
     return seconds_on(CLOCK_MONOTONIC);
 }
 
+static struct timespec timespec_of(double seconds)
+{
+    const time_t whole = (time_t)seconds;
+    return (struct timespec){.tv_sec = whole, .tv_nsec = (long)((seconds - (double)whole) * 1e9)};
+}
+
+void steno_sleep(double seconds)
+{
+    const struct timespec length = timespec_of(seconds);
+    nanosleep(&length, NULL);
+}
+
 static void *run_thread(void *context)
 {
     const steno_thread *thread = context;
@@ -124,9 +136,8 @@ bool steno_condition_wait_until(steno_condition *condition, steno_mutex *mutex, 
     const double left = deadline - steno_clock();
     if (left <= 0)
         return false;
-    const double wake = seconds_on(CONDITION_CLOCK) + STENO_MIN(left, LONGEST_WAIT_SECONDS);
-    const time_t whole = (time_t)wake;
-    const struct timespec time = {.tv_sec = whole, .tv_nsec = (long)((wake - (double)whole) * 1e9)};
+    const struct timespec time =
+        timespec_of(seconds_on(CONDITION_CLOCK) + STENO_MIN(left, LONGEST_WAIT_SECONDS));
     pthread_cond_timedwait(condition, mutex, &time);
     return true;
 }

@@ -36,6 +36,21 @@ static uint64_t join_halves(DWORD high, DWORD low)
     return (uint64_t)high << 32 | low;
 }
 
+static steno_path_info inspect_handle(HANDLE handle)
+{
+    BY_HANDLE_FILE_INFORMATION status;
+    if (GetFileType(handle) != FILE_TYPE_DISK || !GetFileInformationByHandle(handle, &status))
+        return (steno_path_info){.kind = STENO_PATH_OTHER};
+    const FILETIME modified = status.ftLastWriteTime;
+    return (steno_path_info){
+        .kind = status.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? STENO_PATH_FOLDER : STENO_PATH_FILE,
+        .size = join_halves(status.nFileSizeHigh, status.nFileSizeLow),
+        .volume = status.dwVolumeSerialNumber,
+        .identity = join_halves(status.nFileIndexHigh, status.nFileIndexLow),
+        .modified = (int64_t)(join_halves(modified.dwHighDateTime, modified.dwLowDateTime) / 10),
+    };
+}
+
 steno_path_info steno_path_inspect(const char *path)
 {
     if (_strnicmp(path, PIPES, strlen(PIPES)) == 0) /* opening one to look would use up its connection */
@@ -43,20 +58,14 @@ steno_path_info steno_path_inspect(const char *path)
     HANDLE handle = open_handle(path, 0, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS); /* folders too */
     if (!handle)
         return (steno_path_info){.kind = STENO_PATH_MISSING};
-    steno_path_info info = {.kind = STENO_PATH_OTHER};
-    BY_HANDLE_FILE_INFORMATION status;
-    if (GetFileType(handle) == FILE_TYPE_DISK && GetFileInformationByHandle(handle, &status))
-        info = (steno_path_info){
-            .kind = status.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? STENO_PATH_FOLDER : STENO_PATH_FILE,
-            .size = join_halves(status.nFileSizeHigh, status.nFileSizeLow),
-            .volume = status.dwVolumeSerialNumber,
-            .identity = join_halves(status.nFileIndexHigh, status.nFileIndexLow),
-            .modified = (int64_t)(join_halves(status.ftLastWriteTime.dwHighDateTime,
-                                              status.ftLastWriteTime.dwLowDateTime) /
-                                  10),
-        };
+    const steno_path_info info = inspect_handle(handle);
     CloseHandle(handle);
     return info;
+}
+
+steno_path_info steno_system_inspect(FILE *file)
+{
+    return inspect_handle(handle_of(file));
 }
 
 char *steno_path_absolute(const char *path)
@@ -163,6 +172,11 @@ bool steno_file_try_lock(FILE *file)
     OVERLAPPED place = {.OffsetHigh = 1U << 30};
     const DWORD how = LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY;
     return steno_win32_check(LockFileEx(handle_of(file), how, 0, 1, 0, &place));
+}
+
+bool steno_system_empty(FILE *file)
+{
+    return _chsize_s(_fileno(file), 0) == 0;
 }
 
 bool steno_system_sync(FILE *file)

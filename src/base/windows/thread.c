@@ -53,6 +53,11 @@ void steno_thread_join(steno_thread *thread)
     thread->run = NULL;
 }
 
+void steno_sleep(double seconds)
+{
+    Sleep((DWORD)(seconds * 1000) + 1);
+}
+
 void steno_thread_yield(void)
 {
     SwitchToThread();
