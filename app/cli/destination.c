@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #define REFUSE(error, ...) STENO_FAIL(error, STENO_ERROR_ARGUMENT, __VA_ARGS__)
 
@@ -135,6 +136,21 @@ static steno_status check_replaceable(const output_plan *plan, const char *path,
     return STENO_OK;
 }
 
+/* Takes over `name`. On these systems Talk.txt and talk.txt are one file, unless a disk is set up otherwise.
+ */
+static char *fold_case(char *name)
+{
+#if defined(_WIN32) || defined(__APPLE__)
+    utf8proc_uint8_t *folded;
+    if (name &&
+        utf8proc_map((utf8proc_uint8_t *)name, 0, &folded, UTF8PROC_NULLTERM | UTF8PROC_CASEFOLD) >= 0) {
+        free(name);
+        return (char *)folded;
+    }
+#endif
+    return name;
+}
+
 /* Equal for two spellings of one path, whether or not the file is there; for `free`, or NULL. */
 static char *place_of(const char *path)
 {
@@ -150,7 +166,7 @@ static char *place_of(const char *path)
 
 static steno_status claim(output_plan *plan, const cli_input *input, const char *path, steno_error *error)
 {
-    char *place = place_of(path);
+    char *place = fold_case(place_of(path));
     if (!place)
         return STENO_FAIL_MEMORY(error);
     const json_t *rival = json_object_get(plan->written, place);

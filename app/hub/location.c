@@ -1,6 +1,11 @@
 /* Where the cache is. libparakeet has this file and no other of the hub's. */
 #include "hub/cache.h"
 
+#include "base/file.h"
+#ifdef _WIN32
+#include "base/windows/win32.h"
+#endif
+
 #include <stdlib.h>
 
 /* The first variable that is set gives the folder in which programs keep their caches. */
@@ -23,25 +28,38 @@ const char *hub_setting(const char *name)
     return value && *value ? value : NULL;
 }
 
+/* As `hub_setting`, but for `free`. A Windows program that loads libparakeet may not have UTF-8 in `getenv`.
+ */
+static char *folder_setting(const char *name)
+{
+#ifdef _WIN32
+    return steno_win32_variable(name);
+#else
+    return hub_setting(name) ? steno_format("%s", hub_setting(name)) : NULL;
+#endif
+}
+
 static const char *separator_after(const char *folder)
 {
-    return steno_ends_with(folder, "/") ? "" : "/";
+    return *steno_path_name(folder) ? "/" : "";
 }
 
 char *hub_user_cache(const char *program)
 {
     for (size_t i = 0; i < STENO_COUNT(user_caches); i++) {
-        const char *base = hub_setting(user_caches[i].variable);
-        if (base)
-            return steno_format("%s%s%s%s", base, separator_after(base), user_caches[i].below, program);
+        char *base = folder_setting(user_caches[i].variable);
+        if (!base)
+            continue;
+        char *path = steno_format("%s%s%s%s", base, separator_after(base), user_caches[i].below, program);
+        free(base);
+        return path;
     }
     return NULL;
 }
 
 char *hub_cache_path(const char *name)
 {
-    const char *chosen = hub_setting("STENO_CACHE");
-    char *root = chosen ? steno_format("%s", chosen) : hub_user_cache("steno");
+    char *root = hub_setting("STENO_CACHE") ? folder_setting("STENO_CACHE") : hub_user_cache("steno");
     if (!root || !name)
         return root;
     char *path = steno_format("%s%s%s", root, separator_after(root), name);
@@ -51,6 +69,6 @@ char *hub_cache_path(const char *name)
 
 char *hub_runtime_cache(void)
 {
-    const char *chosen = hub_setting("STENO_RUNTIME_CACHE");
-    return chosen ? steno_format("%s", chosen) : hub_cache_path("runtime");
+    return hub_setting("STENO_RUNTIME_CACHE") ? folder_setting("STENO_RUNTIME_CACHE")
+                                              : hub_cache_path("runtime");
 }

@@ -11,7 +11,7 @@
 
 const char *steno_path_name(const char *path)
 {
-    const char *name = path;
+    const char *name = path + STENO_DRIVE_LENGTH(path);
     for (const char *at = path; *at; at++)
         if (strchr(STENO_PATH_SEPARATORS, *at))
             name = at + 1;

@@ -6,8 +6,10 @@
 
 #ifdef _WIN32
 #define STENO_PATH_SEPARATORS "/\\"
+#define STENO_DRIVE_LENGTH(path) ((path)[0] && (path)[1] == ':' ? 2 : 0) /* as in C:talk.wav */
 #else
 #define STENO_PATH_SEPARATORS "/"
+#define STENO_DRIVE_LENGTH(path) 0
 #endif
 
 /* "cannot <verb> '<path>': <what errno says>", as an error of memory or of I/O. */
