@@ -36,7 +36,7 @@ char *destination_path(const cli_destination *destination, const cli_input *inpu
         steno_format("%.*s.%s", (int)(ending_of(source) - source), source, output_format_ending(format));
     if (!name || !destination->folder)
         return name;
-    char *path = path_join(destination->folder, name);
+    char *path = steno_path_join(destination->folder, name);
     free(name);
     return path;
 }
@@ -136,8 +136,7 @@ static steno_status check_replaceable(const output_plan *plan, const char *path,
     return STENO_OK;
 }
 
-/* Takes over `name`. On these systems Talk.txt and talk.txt are one file, unless a disk is set up otherwise.
- */
+/* Takes over `name`. On these systems Talk.txt and talk.txt are usually one file. */
 static char *fold_case(char *name)
 {
 #if defined(_WIN32) || defined(__APPLE__)

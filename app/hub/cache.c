@@ -8,13 +8,10 @@
 
 char *hub_join(steno_arena *arena, const char *folder, const char *name)
 {
-    if (!folder)
-        return NULL;
-    const size_t size = strlen(folder) + strlen(name) + 2;
-    char *path = steno_arena_alloc(arena, size, 1);
-    if (path)
-        snprintf(path, size, "%s%s%s", folder, steno_ends_with(folder, "/") ? "" : "/", name);
-    return path;
+    char *path = folder ? steno_path_join(folder, name) : NULL;
+    char *kept = path ? steno_arena_copy(arena, path, strlen(path)) : NULL;
+    free(path);
+    return kept;
 }
 
 steno_status hub_cache_locate(hub_cache *cache, const char *root, steno_arena *arena, steno_error *error)

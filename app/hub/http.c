@@ -278,8 +278,7 @@ static steno_status request(CURLcode *result, hub_http *http, steno_error *error
     http->sink_error.status = STENO_OK;
     *result = curl_easy_perform(http->curl);
     http->has_answered |= response_code(http) != 0;
-    if (http->sink_error.status != STENO_OK)
-        return STENO_FAIL(error, http->sink_error.status, "%s", http->sink_error.message);
+    STENO_TRY(steno_error_pass(error, &http->sink_error));
     return *result == CURLE_ABORTED_BY_CALLBACK ? fail_as_cancelled(error) : STENO_OK;
 }
 

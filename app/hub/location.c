@@ -28,8 +28,7 @@ const char *hub_setting(const char *name)
     return value && *value ? value : NULL;
 }
 
-/* As `hub_setting`, but for `free`. A Windows program that loads libparakeet may not have UTF-8 in `getenv`.
- */
+/* As `hub_setting`, but for `free`. In a Windows program that loads libparakeet, `getenv` is not UTF-8. */
 static char *folder_setting(const char *name)
 {
 #ifdef _WIN32
@@ -39,18 +38,15 @@ static char *folder_setting(const char *name)
 #endif
 }
 
-static const char *separator_after(const char *folder)
-{
-    return *steno_path_name(folder) ? "/" : "";
-}
-
 char *hub_user_cache(const char *program)
 {
     for (size_t i = 0; i < STENO_COUNT(user_caches); i++) {
         char *base = folder_setting(user_caches[i].variable);
         if (!base)
             continue;
-        char *path = steno_format("%s%s%s%s", base, separator_after(base), user_caches[i].below, program);
+        char *name = steno_format("%s%s", user_caches[i].below, program);
+        char *path = name ? steno_path_join(base, name) : NULL;
+        free(name);
         free(base);
         return path;
     }
@@ -62,7 +58,7 @@ char *hub_cache_path(const char *name)
     char *root = hub_setting("STENO_CACHE") ? folder_setting("STENO_CACHE") : hub_user_cache("steno");
     if (!root || !name)
         return root;
-    char *path = steno_format("%s%s%s", root, separator_after(root), name);
+    char *path = steno_path_join(root, name);
     free(root);
     return path;
 }

@@ -16,9 +16,9 @@ static json_t *make_words(const steno_segment *segment, bool is_first)
         const steno_word *word = &segment->words[i];
         const char *text = after_spaces(word->text, is_first);
         is_first = is_first && !*text;
-        words = value_with_item(words, json_pack("{so so so so}", "word", value_string(text), "start",
-                                                 value_time(word->start), "end", value_time(word->end),
-                                                 "probability", value_score(word->probability)));
+        words = steno_json_with_item(words, json_pack("{so so so so}", "word", value_string(text), "start",
+                                                      value_time(word->start), "end", value_time(word->end),
+                                                      "probability", value_score(word->probability)));
     }
     return words;
 }
@@ -28,7 +28,7 @@ static json_t *make_alternatives(const steno_segment *segment, bool is_first)
     json_t *alternatives = json_array();
     for (size_t i = 0; i < segment->alternative_count; i++) {
         const steno_alternative *it = &segment->alternatives[i];
-        alternatives = value_with_item(
+        alternatives = steno_json_with_item(
             alternatives,
             json_pack("{so so so}", "text", value_string(after_spaces(it->text, is_first)), "tokens",
                       value_tokens(it->tokens, it->token_count), "logprob", value_score(it->logprob)));
@@ -47,11 +47,11 @@ static json_t *make_segment(const steno_segment *segment, int channel, bool word
                   value_string(segment->language), "tokens", tokens, "avg_logprob",
                   value_score(segment->avg_logprob), "no_speech_prob", value_score(segment->no_speech_prob));
     if (channel > 0)
-        object = value_with_member(object, "channel", json_integer(channel));
+        object = steno_json_with_member(object, "channel", json_integer(channel));
     if (word_times || segment->word_count > 0)
-        object = value_with_member(object, "words", make_words(segment, is_first));
+        object = steno_json_with_member(object, "words", make_words(segment, is_first));
     if (segment->alternative_count > 0)
-        object = value_with_member(object, "alternatives", make_alternatives(segment, is_first));
+        object = steno_json_with_member(object, "alternatives", make_alternatives(segment, is_first));
     return object;
 }
 
@@ -67,7 +67,7 @@ void output_json_add_warning(output_json *json, int channel, const steno_warning
 {
     json_t *object = value_warning(warning);
     if (channel >= 0)
-        object = value_with_member(object, "channel", json_integer(channel + 1));
+        object = steno_json_with_member(object, "channel", json_integer(channel + 1));
     if (json->warnings.count > 0)
         steno_string_format(&json->warnings, ", ");
     value_append(&json->warnings, object, 0);
@@ -109,7 +109,7 @@ void output_json_append_footer(steno_string *out, const output_json *json, const
                   value_time(totals->duration), "speech_duration", value_time(totals->speech_duration),
                   "text", value_string(json->text.count ? json->text.items : ""));
     if (failure)
-        rest = value_with_member(rest, "error", make_failure(failure));
+        rest = steno_json_with_member(rest, "error", make_failure(failure));
     steno_string_format(out, "], \"warnings\": [%s], ", json->warnings.count ? json->warnings.items : "");
     value_append(out, rest, JSON_EMBED);
     steno_string_format(out, "}\n");
@@ -135,14 +135,14 @@ static json_t *make_details(const steno_event *event)
         return value_warning(event->warning);
     json_t *object = json_pack("{so}", "time", value_time(event->time));
     if (event->text)
-        return value_with_member(object, "text", value_string(event->text));
+        return steno_json_with_member(object, "text", value_string(event->text));
     if (event->type == STENO_EVENT_ENDPOINT)
-        return value_with_member(object, "cause", value_string(causes[event->cause]));
+        return steno_json_with_member(object, "cause", value_string(causes[event->cause]));
     if (event->type == STENO_EVENT_SPEECH_START)
         return object;
-    object = value_with_member(object, "duration", value_time(progress->duration));
-    object = value_with_member(object, "speech_duration", value_time(progress->speech_duration));
-    return value_with_member(object, "language", value_string(progress->language));
+    object = steno_json_with_member(object, "duration", value_time(progress->duration));
+    object = steno_json_with_member(object, "speech_duration", value_time(progress->speech_duration));
+    return steno_json_with_member(object, "language", value_string(progress->language));
 }
 
 void output_append_event(steno_string *string, const steno_event *event)

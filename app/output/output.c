@@ -100,9 +100,7 @@ static steno_status flush(output_writer *writer, steno_error *error)
                             strerror(errno));
     }
     out->count = 0;
-    if (has_failed(writer) && error)
-        *error = writer->failure;
-    return writer->failure.status;
+    return steno_error_pass(error, &writer->failure);
 }
 
 static void write_header(output_writer *writer)

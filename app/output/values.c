@@ -75,7 +75,7 @@ json_t *value_tokens(const int32_t *ids, size_t count)
 {
     json_t *tokens = json_array();
     for (size_t i = 0; i < count; i++)
-        tokens = value_with_item(tokens, json_integer(ids[i]));
+        tokens = steno_json_with_item(tokens, json_integer(ids[i]));
     return tokens;
 }
 

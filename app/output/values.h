@@ -3,6 +3,7 @@
 #ifndef STENO_APP_OUTPUT_VALUES_H
 #define STENO_APP_OUTPUT_VALUES_H
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "steno.h"
 

@@ -15,6 +15,14 @@ void steno_error_prefix(steno_error *error, const char *format, ...) STENO_PRINT
 #define STENO_FAIL(error, status, ...) (steno_error_set(error, status, __VA_ARGS__), (status))
 #define STENO_FAIL_MEMORY(error) STENO_FAIL(error, STENO_ERROR_MEMORY, "there is not enough memory")
 
+/* Gives the status of a remembered failure, and copies it to `error` unless that is STENO_OK. */
+static inline steno_status steno_error_pass(steno_error *error, const steno_error *remembered)
+{
+    if (error && remembered->status != STENO_OK)
+        *error = *remembered;
+    return remembered->status;
+}
+
 /* Returns from the calling function unless `call` gives STENO_OK. */
 #define STENO_TRY(call)                                                                                      \
     do {                                                                                                     \

@@ -18,6 +18,11 @@ const char *steno_path_name(const char *path)
     return name;
 }
 
+char *steno_path_join(const char *folder, const char *name)
+{
+    return steno_format("%s%s%s", folder, *steno_path_name(folder) ? "/" : "", name);
+}
+
 char *steno_path_private(const char *stem, const void *owner)
 {
     return steno_format("%s.%lx-%zx.tmp", stem, steno_system_process_id(),

@@ -23,6 +23,9 @@ typedef struct steno_path_info {
 steno_path_info steno_path_inspect(const char *path);
 /* The part after the last separator. */
 const char *steno_path_name(const char *path);
+/* `folder`, a separator unless it ends with one, and `name`; for `free`, or NULL. */
+char *steno_path_join(const char *folder, const char *name);
+
 /* The same place as seen from any working folder, with no link resolved; for `free`, or NULL. */
 char *steno_path_absolute(const char *path);
 /* `stem` with an ending that no other process, and no other `owner` in this one, gets; for `free`, or NULL.

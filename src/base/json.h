@@ -35,4 +35,14 @@ static inline json_t *steno_json_with_member(json_t *object, const char *key, js
     return NULL;
 }
 
+/* The commas and opening brackets of a text, of which every value but the outermost follows one. A parsed
+ * value takes up to a hundred times the memory of its text, so a stranger's are counted first. */
+static inline size_t steno_json_count_values(const char *text, size_t size)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += text[i] == ',' || text[i] == '[' || text[i] == '{';
+    return count;
+}
+
 #endif

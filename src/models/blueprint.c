@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/half.h"
+#include "base/json.h"
 #include "base/random.h"
 #include "models/family.h"
 
@@ -76,6 +77,23 @@ steno_status steno_dimension_read(const steno_dimension *dimension, const json_t
     return STENO_OK;
 }
 
+json_t *steno_dimensions_write(const steno_dimension *dimensions, size_t count, const void *shape)
+{
+    json_t *keys = json_object();
+    for (const steno_dimension *it = dimensions; it < dimensions + count; it++) {
+        const int *field = (const int *)((const char *)shape + it->offset);
+        keys = steno_json_with_member(keys, it->key, json_integer(*field));
+    }
+    return keys;
+}
+
+const json_t *steno_keys_find(const json_t *keys, const char *prefix, const char *key)
+{
+    char name[96];
+    snprintf(name, sizeof name, "%s%s", prefix, key);
+    return json_object_get(keys, name);
+}
+
 static steno_status read_as_family(steno_blueprint *blueprint, steno_error *error)
 {
     const char *architecture = blueprint->source->architecture ? blueprint->source->architecture : "";
@@ -86,9 +104,7 @@ static steno_status read_as_family(steno_blueprint *blueprint, steno_error *erro
             "it holds a model of the kind '%s', which is no speech-to-text model that steno runs",
             architecture);
     STENO_TRY(blueprint->family->read(blueprint, error));
-    if (blueprint->error.status != STENO_OK && error)
-        *error = blueprint->error;
-    return blueprint->error.status;
+    return steno_error_pass(error, &blueprint->error);
 }
 
 steno_status steno_blueprint_read(steno_blueprint *blueprint, const steno_checkpoint *checkpoint,

@@ -56,6 +56,12 @@ typedef struct steno_dimension {
 steno_status steno_dimension_read(const steno_dimension *dimension, const json_t *value, void *shape,
                                   steno_error *error);
 
+/* A new object with the key and value of each, or NULL. */
+json_t *steno_dimensions_write(const steno_dimension *dimensions, size_t count, const void *shape);
+
+/* The value of the key "<prefix><key>", or NULL. */
+const json_t *steno_keys_find(const json_t *keys, const char *prefix, const char *key);
+
 /* NULL if there is none of that name. */
 const steno_blueprint_tensor *steno_blueprint_find(const steno_blueprint *blueprint, const char *name);
 uint64_t steno_blueprint_parameters(const steno_blueprint *blueprint);

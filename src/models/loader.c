@@ -20,9 +20,7 @@ void steno_loader_scope(steno_loader *loader, const char *format, ...)
 
 steno_status steno_loader_status(const steno_loader *loader, steno_error *error)
 {
-    if (has_failed(loader) && error)
-        *error = loader->error;
-    return loader->error.status;
+    return steno_error_pass(error, &loader->error);
 }
 
 uint64_t steno_weight_bytes(const steno_blueprint *blueprint, steno_precision asked)

@@ -46,9 +46,7 @@ typedef struct key_source {
 
 static const json_t *find_key(key_source source, const char *key)
 {
-    char name[96];
-    snprintf(name, sizeof name, "%s%s", source.prefix, key);
-    return json_object_get(source.keys, name);
+    return steno_keys_find(source.keys, source.prefix, key);
 }
 
 static steno_status read_list(conformer_list *list, key_source source, const char *key, int most,
@@ -153,11 +151,9 @@ static int write_lists(json_t *keys, const conformer_shape *shape)
 
 json_t *steno_conformer_shape_keys(const conformer_shape *shape)
 {
-    json_t *keys = json_object();
+    json_t *keys = steno_dimensions_write(dimensions, STENO_COUNT(dimensions), shape);
     const char *fields = (const char *)shape;
     int failures = 0;
-    for (const steno_dimension *it = dimensions; it < dimensions + STENO_COUNT(dimensions); it++)
-        failures |= json_object_set_new(keys, it->key, json_integer(*(const int *)(fields + it->offset)));
     for (const struct flag *it = flags; it < flags + STENO_COUNT(flags); it++)
         failures |= json_object_set_new(keys, it->key, json_boolean(*(const bool *)(fields + it->offset)));
     if (!(failures | write_lists(keys, shape)))

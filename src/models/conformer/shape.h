@@ -41,8 +41,6 @@ enum {
     CONFORMER_MAX_PROMPT_NAMES = 256,
 };
 
-#define CONFORMER_SECONDS_PER_ROW 0.08
-
 typedef struct conformer_list {
     int count;
     int items[CONFORMER_MAX_LISTED];

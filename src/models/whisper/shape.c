@@ -1,6 +1,7 @@
 #include "models/whisper/shape.h"
 
 #include "base/error.h"
+#include "base/json.h"
 #include "compute/ops.h"
 #include "models/whisper/published.h"
 
@@ -21,19 +22,12 @@ static const steno_dimension dimensions[] = {
     {"decoder_ffn_dim", offsetof(whisper_shape, decoder.hidden), 32, 4 * WHISPER_MAX_WIDTH, 32},
 };
 
-static const json_t *find_key(const json_t *keys, const char *prefix, const char *key)
-{
-    char name[64];
-    snprintf(name, sizeof name, "%s%s", prefix, key);
-    return json_object_get(keys, name);
-}
-
 static steno_status read_dimensions(whisper_shape *shape, const json_t *keys, const char *prefix,
                                     steno_error *error)
 {
     for (const steno_dimension *it = dimensions; it < dimensions + STENO_COUNT(dimensions); it++) {
         int *field = (int *)((char *)shape + it->offset);
-        const json_t *value = find_key(keys, prefix, it->key);
+        const json_t *value = steno_keys_find(keys, prefix, it->key);
         if (!value && (field == &shape->encoder.hidden || field == &shape->decoder.hidden)) {
             *field = 4 * shape->width; /* which ggml files leave unsaid */
             continue;
@@ -126,31 +120,24 @@ static void find_alignment_heads(whisper_shape *shape, const json_t *listed)
 steno_status steno_whisper_shape_read(whisper_shape *shape, const json_t *keys, const char *prefix,
                                       steno_error *error)
 {
-    *shape = (whisper_shape){.has_own_output = json_is_false(find_key(keys, prefix, "tie_word_embeddings"))};
+    *shape = (whisper_shape){.has_own_output =
+                                 json_is_false(steno_keys_find(keys, prefix, "tie_word_embeddings"))};
     STENO_TRY(read_dimensions(shape, keys, prefix, error));
     STENO_TRY(check_heads(shape->width, shape->encoder.heads, error));
     STENO_TRY(check_heads(shape->width, shape->decoder.heads, error));
     place_special_tokens(shape);
-    find_alignment_heads(shape, find_key(keys, prefix, "alignment_heads"));
+    find_alignment_heads(shape, steno_keys_find(keys, prefix, "alignment_heads"));
     return STENO_OK;
 }
 
 json_t *steno_whisper_shape_keys(const whisper_shape *shape)
 {
-    json_t *keys = json_object(), *heads = json_array();
-    int failures = 0;
-    for (const steno_dimension *it = dimensions; it < dimensions + STENO_COUNT(dimensions); it++) {
-        const int *field = (const int *)((const char *)shape + it->offset);
-        failures |= json_object_set_new(keys, it->key, json_integer(*field));
-    }
+    json_t *heads = json_array();
     for (int i = 0; i < shape->alignment_head_count; i++) {
-        failures |= json_array_append_new(heads, json_integer(shape->alignment_heads[i].layer));
-        failures |= json_array_append_new(heads, json_integer(shape->alignment_heads[i].head));
+        heads = steno_json_with_item(heads, json_integer(shape->alignment_heads[i].layer));
+        heads = steno_json_with_item(heads, json_integer(shape->alignment_heads[i].head));
     }
-    failures |= json_object_set_new(keys, "tie_word_embeddings", json_boolean(!shape->has_own_output));
-    failures |= json_object_set_new(keys, "alignment_heads", heads);
-    if (!failures)
-        return keys;
-    json_decref(keys);
-    return NULL;
+    json_t *keys = steno_dimensions_write(dimensions, STENO_COUNT(dimensions), shape);
+    keys = steno_json_with_member(keys, "tie_word_embeddings", json_boolean(!shape->has_own_output));
+    return steno_json_with_member(keys, "alignment_heads", heads);
 }
