@@ -6,12 +6,16 @@
 #include <errno.h>
 #include <string.h>
 
+static bool is_cancelled(const media_source *source)
+{
+    return source->options->is_cancelled && source->options->is_cancelled(source->options->user);
+}
+
 static size_t read_file(media_source *source, uint8_t *bytes, size_t size)
 {
-    const media_options *options = source->options;
     size_t done = 0;
     while (done < size && source->failure.status == STENO_OK && !feof(source->file)) {
-        if (options->is_cancelled && options->is_cancelled(options->user)) {
+        if (is_cancelled(source)) {
             steno_error_set(&source->failure, STENO_ERROR_CANCELLED, "reading '%s' was cancelled",
                             source->name);
             break;
@@ -19,7 +23,7 @@ static size_t read_file(media_source *source, uint8_t *bytes, size_t size)
         done += fread(bytes + done, 1, size - done, source->file);
         if (!ferror(source->file))
             break;
-        if (errno != EINTR)
+        if (errno != EINTR && !is_cancelled(source)) /* on Windows, a woken read has another errno */
             steno_error_set(&source->failure, STENO_ERROR_IO, "cannot read '%s': %s", source->name,
                             strerror(errno));
         clearerr(source->file);
