@@ -10,9 +10,9 @@
 bool media_has_known_ending(const char *path)
 {
     static const char endings[] =
-        " 3g2 3ga 3gp aac ac3 aif aifc aiff amr ape asf au avi awb caf dss dts eac3 f4v flac flv gsm m2ts m4a"
-        " m4b m4v mka mkv mov mp2 mp3 mp4 mpeg mpg mpga mts mxf oga ogg ogv opus qt ra rf64 rm sph spx ts tta"
-        " vob voc w64 wav wave weba webm wma wmv wv ";
+        " 3g2 3ga 3gp 3gpp aac ac3 aif aifc aiff amr ape asf au avi awb caf dss dts eac3 f4v flac flv gsm"
+        " m2ts m4a m4b m4r m4v mka mkv mov mp2 mp3 mp4 mpeg mpg mpga mts mxf oga ogg ogv opus qt qta ra rf64"
+        " rm sph spx ts tta vob voc w64 wav wave weba webm wma wmv wv ";
     const char *name = steno_path_name(path);
     const char *dot = strrchr(name, '.');
     char word[8];
