@@ -5,6 +5,7 @@
 #include "media/decoder.h"
 
 #include "base/error.h"
+#include "media/g711.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -58,22 +59,6 @@ static bool starts_file(const uint8_t *bytes)
 
 /* ---- Samples --------------------------------------------------------------------------------------- */
 
-/* G.711: a sign, three bits of exponent and four of mantissa, for 16-bit values. */
-static int expand_a_law(unsigned code)
-{
-    code ^= 0x55;
-    const unsigned exponent = code >> 4 & 7, mantissa = (code & 15) * 16 + 8;
-    const int magnitude = (int)(exponent ? (mantissa + 256) << (exponent - 1) : mantissa);
-    return code & 0x80 ? magnitude : -magnitude;
-}
-
-static int expand_mu_law(unsigned code)
-{
-    code ^= 0xFF;
-    const int magnitude = (int)(((code & 15) * 8 + 132) << (code >> 4 & 7)) - 132;
-    return code & 0x80 ? -magnitude : magnitude;
-}
-
 static float sample_at(const wav_decoder *wav, const uint8_t *bytes)
 {
     const union {
@@ -88,9 +73,9 @@ static float sample_at(const wav_decoder *wav, const uint8_t *bytes)
     case WAV_FLOAT:
         return wav->sample_size == 4 ? narrow.real : (float)wide.real;
     case WAV_A_LAW:
-        return (float)expand_a_law(bytes[0]) * 0x1p-15F;
+        return g711_expand_a_law(bytes[0]);
     case WAV_MU_LAW:
-        return (float)expand_mu_law(bytes[0]) * 0x1p-15F;
+        return g711_expand_mu_law(bytes[0]);
     default:
         if (wav->sample_size == 1)
             return (float)(bytes[0] - 128) * 0x1p-7F;
