@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "base/thread.h"
 #include "text/pretokenizer.h"
 
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 
 struct steno_bpe {
     const steno_vocabulary *vocabulary;
+    uint32_t salt;   /* so that no file can choose tokens that crowd one slot; it changes no result */
     size_t mask;     /* the number of slots, less one */
     int32_t slots[]; /* a hash table of ids, at most half full; -1 is free */
 };
@@ -16,7 +18,7 @@ struct steno_bpe {
 /* The slot that holds these bytes, or the free one where they belong. */
 static size_t find_slot(const steno_bpe *bpe, const char *bytes, size_t size)
 {
-    uint32_t hash = 0;
+    uint32_t hash = bpe->salt;
     for (size_t i = 0; i < size; i++)
         hash = steno_hash(hash + (unsigned char)bytes[i] + 1);
     size_t slot = hash & bpe->mask;
@@ -39,6 +41,7 @@ steno_status steno_bpe_open(steno_bpe **bpe, const steno_vocabulary *vocabulary,
     if (!made)
         return STENO_FAIL_MEMORY(error);
     made->vocabulary = vocabulary;
+    made->salt = steno_hash((uint32_t)(uintptr_t)made) ^ (uint32_t)(uint64_t)(steno_clock() * 1e9);
     made->mask = slots - 1;
     memset(made->slots, 0xFF, slots * sizeof *made->slots);
     for (int32_t id = (int32_t)used - 1; id >= 0; id--) { /* downwards, so the lowest of equal tokens wins */

@@ -53,16 +53,46 @@ static unsigned script_of(int32_t code)
     return STENO_SCRIPT_OTHER;
 }
 
-unsigned steno_fold_case(steno_string *folded, const char *text)
+/* Of valid UTF-8, as much as can be composed in linear time: utf8proc sorts a run of combining marks by
+ * swapping neighbours. No language needs more than 30 in a row (Unicode's annex 15). */
+static size_t composable_size(const char *text)
+{
+    enum { LONGEST_RUN = 30 };
+    const char *end = text;
+    for (int run = 0; *end && run <= LONGEST_RUN;) {
+        const utf8proc_category_t category = utf8proc_category(next_character(&end));
+        run = category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME ? run + 1 : 0;
+    }
+    return (size_t)(end - text);
+}
+
+static void append_composed(steno_string *composed, const char *text)
 {
     steno_string valid = {0};
     steno_utf8_append_valid(&valid, text, strlen(text));
-    char *composed = valid.failed ? NULL : (char *)utf8proc_NFC((const utf8proc_uint8_t *)valid.items);
+    steno_string_append(composed, "", 0);
+    composed->failed = composed->failed || valid.failed;
+    for (size_t at = 0, size; !composed->failed && at < valid.count; at += size) {
+        size = composable_size(valid.items + at);
+        utf8proc_uint8_t *part;
+        const utf8proc_ssize_t part_size =
+            utf8proc_map((const utf8proc_uint8_t *)valid.items + at, (utf8proc_ssize_t)size, &part,
+                         UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+        composed->failed = part_size < 0;
+        steno_string_append(composed, part, (size_t)part_size);
+        free(part);
+    }
     steno_string_free(&valid);
+}
+
+unsigned steno_fold_case(steno_string *folded, const char *text)
+{
+    steno_string composed = {0};
+    append_composed(&composed, text);
     steno_string_append(folded, "", 0);
-    folded->failed = folded->failed || !composed;
+    folded->failed = folded->failed || composed.failed;
     unsigned script = 0;
-    for (const char *at = composed; !folded->failed && *at;) {
+    for (const char *at = composed.items; !folded->failed && *at;) {
         const int32_t code = next_character(&at);
         utf8proc_uint8_t bytes[4];
         if (code > ' ' && utf8proc_category(code) != UTF8PROC_CATEGORY_ZS)
@@ -71,7 +101,7 @@ unsigned steno_fold_case(steno_string *folded, const char *text)
             steno_string_append(folded, " ", 1);
         script = script ? script : script_of(code);
     }
-    free(composed);
+    steno_string_free(&composed);
     return script;
 }
 

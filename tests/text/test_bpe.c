@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* The ids are tiktoken's; a 0 ends them. */
 static void whisper_ids_are_the_references(void **state)
@@ -143,6 +144,26 @@ static void a_word_of_a_megabyte_is_encoded(void **state)
     close_fixture(&f);
 }
 
+/* These would all fall into a sixteenth of the table, if a file could know how they are hashed. */
+static void tokens_cannot_be_chosen_to_collide(void **state)
+{
+    (void)state;
+    enum { COUNT = 1 << 17 };
+    fixture f = {0};
+    for (uint32_t token = 0; f.vocabulary.ends.count < COUNT; token++) {
+        uint32_t hash = 0;
+        for (int shift = 0; shift < 24; shift += 8)
+            hash = steno_hash(hash + (token >> shift & 0xFF) + 1);
+        if (hash % (2 * COUNT) < COUNT / 8)
+            assert_true(steno_vocabulary_add(&f.vocabulary, &token, 3));
+    }
+    const clock_t start = clock();
+    assert_ok(steno_bpe_open(&f.bpe, &f.vocabulary, COUNT, &error));
+    assert_true(clock() - start < 5 * CLOCKS_PER_SEC);
+    assert_int_equal(steno_bpe_find(f.bpe, steno_vocabulary_piece(&f.vocabulary, 7).bytes, 3), 7);
+    close_fixture(&f);
+}
+
 static void refused_text_adds_no_tokens(void **state)
 {
     (void)state;
@@ -161,8 +182,11 @@ static void refused_text_adds_no_tokens(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(whisper_ids_are_the_references), cmocka_unit_test(text_is_cut_as_gpt_2_cuts_it),
-        cmocka_unit_test(merges_follow_the_definition),   cmocka_unit_test(a_word_of_a_megabyte_is_encoded),
+        cmocka_unit_test(whisper_ids_are_the_references),
+        cmocka_unit_test(text_is_cut_as_gpt_2_cuts_it),
+        cmocka_unit_test(merges_follow_the_definition),
+        cmocka_unit_test(a_word_of_a_megabyte_is_encoded),
+        cmocka_unit_test(tokens_cannot_be_chosen_to_collide),
         cmocka_unit_test(refused_text_adds_no_tokens),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -197,6 +197,22 @@ static void half_a_hot_word_earns_nothing(void **state)
     assert_float_equal(bonus("▁re|new"), 0, 1e-5F);
 }
 
+/* In quadratic time this would not end: every cedilla belongs before every acute accent. */
+static void a_megabyte_of_combining_marks_is_folded(void **state)
+{
+    (void)state;
+    enum { EACH = 1 << 18 };
+    steno_string text = {0}, folded = {0};
+    steno_string_append(&text, "E", 1);
+    for (int i = 0; i < 2 * EACH; i++)
+        steno_string_append(&text, i < EACH ? "\xCC\x81" : "\xCC\xA7", 2);
+    assert_int_equal(steno_fold_case(&folded, text.items), STENO_SCRIPT_LATIN);
+    assert_memory_equal(folded.items, "é\xCC\x81", 4);
+    assert_int_equal(folded.count, 4 * EACH);
+    steno_string_free(&text);
+    steno_string_free(&folded);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,6 +223,7 @@ int main(void)
         cmocka_unit_test(an_endless_sentence_is_cut_at_its_widest_pause),
         cmocka_unit_test(a_hot_word_counts_however_it_is_spelled),
         cmocka_unit_test(half_a_hot_word_earns_nothing),
+        cmocka_unit_test(a_megabyte_of_combining_marks_is_folded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
