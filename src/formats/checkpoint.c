@@ -25,6 +25,17 @@ static steno_status read_by_content(steno_checkpoint *checkpoint, steno_cursor f
                           : "it is not a model; give a GGUF file, a ggml .bin file or a Hugging Face folder");
 }
 
+static steno_status check_tokens(const steno_vocabulary *vocabulary, steno_error *error)
+{
+    for (int32_t id = 0; (size_t)id < vocabulary->ends.count; id++)
+        if (steno_vocabulary_piece(vocabulary, id).size > STENO_READER_LONGEST_TOKEN)
+            return STENO_FAIL(
+                error, STENO_ERROR_UNSUPPORTED,
+                "token %d has more than %d bytes, so it is not a speech model; give one that is", (int)id,
+                STENO_READER_LONGEST_TOKEN);
+    return STENO_OK;
+}
+
 steno_status steno_reader_finish(steno_checkpoint *checkpoint, steno_error *error)
 {
     if (checkpoint->tensors.count == 0)
@@ -32,10 +43,13 @@ steno_status steno_reader_finish(steno_checkpoint *checkpoint, steno_error *erro
             error, STENO_ERROR_FORMAT,
             "it holds no tensors, so it is cut off or only a stub for tests; download the whole model");
     STENO_TRY(steno_checkpoint_seal(checkpoint, error));
+    const char *sentence = NULL;
     if (steno_is_nemo(checkpoint))
-        return steno_nemo_translate(checkpoint, error);
-    const char *sentence = steno_foreign_gguf(checkpoint);
-    return sentence ? STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "%s", sentence) : STENO_OK;
+        STENO_TRY(steno_nemo_translate(checkpoint, error));
+    else
+        sentence = steno_foreign_gguf(checkpoint);
+    return sentence ? STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "%s", sentence)
+                    : check_tokens(&checkpoint->vocabulary, error);
 }
 
 static steno_status load(steno_checkpoint *checkpoint, const char *path, steno_error *error)

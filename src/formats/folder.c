@@ -6,6 +6,9 @@
 
 static const char WEIGHTS[] = "model.safetensors", INDEX[] = "model.safetensors.index.json";
 
+/* Where case does not matter, one file has any number of names, and would be read once for each. */
+enum { MAX_SHARDS = 1000 };
+
 typedef struct folder {
     steno_checkpoint *checkpoint;
     const char *given;  /* the caller's path */
@@ -49,6 +52,9 @@ static steno_status list_shards(json_t *shards, json_t *weight_map, steno_error 
             return STENO_FAIL_DAMAGED(error, "it names a shard that is not a file of its own folder");
         if (json_object_set_new(shards, json_string_value(name), json_null()) != 0)
             return STENO_FAIL_MEMORY(error);
+        if (json_object_size(shards) > MAX_SHARDS)
+            return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED,
+                              "it names more than %d shards; save the model in fewer", MAX_SHARDS);
     }
     return json_object_size(shards) > 0 ? STENO_OK : STENO_FAIL_DAMAGED(error, "it has no weight_map");
 }

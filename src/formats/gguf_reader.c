@@ -7,9 +7,6 @@
 
 #include <math.h>
 
-/* A value of one byte takes some forty as JSON. Speech models hold thousands of values at most. */
-enum { MAX_VALUES = 1 << 21 };
-
 typedef struct gguf {
     steno_checkpoint *checkpoint;
     steno_cursor file;
@@ -140,7 +137,7 @@ static steno_status add_key(gguf *g, const record *key, steno_error *error)
     if (key->count >= g->values_left)
         return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED,
                           "its keys hold more than %d values, so it is not a speech model; give one that is",
-                          MAX_VALUES);
+                          STENO_READER_MAX_VALUES);
     g->values_left -= key->count + key->is_array;
     json_t *value = key->is_array ? json_array() : read_scalar(&g->file, key->type);
     if (json_object_set_new(g->checkpoint->keys, key->name, value) != 0)
@@ -264,7 +261,7 @@ steno_status steno_read_gguf(steno_checkpoint *checkpoint, steno_cursor file, st
     checkpoint->format = STENO_FORMAT_GGUF;
     gguf g = {.checkpoint = checkpoint,
               .file = file,
-              .values_left = MAX_VALUES,
+              .values_left = STENO_READER_MAX_VALUES,
               .alignment = STENO_GGUF_DEFAULT_ALIGNMENT};
     uint64_t tensors, keys, data_end = 0;
     STENO_TRY(read_header(&g.file, &tensors, &keys, error));

@@ -27,6 +27,7 @@ static steno_status parse(json_t **value, steno_cursor text, steno_error *error)
     if (steno_cursor_sees(text, "\xFF\xFE") || steno_cursor_sees(text, "\xFE\xFF"))
         return STENO_FAIL(error, STENO_ERROR_FORMAT, "it is UTF-16 text; save it as UTF-8");
     steno_cursor_skip(&text, STENO_BYTE_ORDER_MARK);
+    STENO_TRY(steno_reader_check_json(text, error));
     json_error_t fault;
     *value = json_loadb((const char *)text.at, text.left, JSON_ALLOW_NUL, &fault);
     if (!*value && json_error_code(&fault) == json_error_invalid_syntax) {

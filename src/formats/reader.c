@@ -1,5 +1,6 @@
 #include "formats/reader.h"
 
+#include "base/json.h"
 #include "text/utf8.h"
 
 steno_status steno_reader_blame(steno_status status, const char *path, steno_error *error)
@@ -37,6 +38,15 @@ const char *steno_reader_name(steno_checkpoint *checkpoint, const void *bytes, s
     const char *name = text.failed ? NULL : steno_arena_copy(&checkpoint->arena, text.items, text.count);
     steno_string_free(&text);
     return name;
+}
+
+steno_status steno_reader_check_json(steno_cursor text, steno_error *error)
+{
+    if (steno_json_count_values((const char *)text.at, text.left) <= STENO_READER_MAX_VALUES)
+        return STENO_OK;
+    return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED,
+                      "its JSON holds more than %d values, so it is not a speech model's; give one that is",
+                      STENO_READER_MAX_VALUES);
 }
 
 static steno_status refuse_type(const char *tensor, uint32_t type, steno_error *error)

@@ -7,6 +7,13 @@
 #include "formats/bytes.h"
 #include "formats/checkpoint.h"
 
+enum {
+    /* In a file's keys or JSON. Each takes 40 to 250 bytes once parsed; Whisper's tokenizer has 110,000. */
+    STENO_READER_MAX_VALUES = 1 << 21,
+    /* A model may say a token thousands of times for one window; real tokens have tens of bytes. */
+    STENO_READER_LONGEST_TOKEN = 1024,
+};
+
 /* Each `is` looks at the first few bytes only; each `read` is given the whole file. */
 bool steno_is_gguf(steno_cursor file);
 steno_status steno_read_gguf(steno_checkpoint *checkpoint, steno_cursor file, steno_error *error);
@@ -35,6 +42,9 @@ steno_status steno_reader_blame(steno_status status, const char *path, steno_err
 
 /* A name from a file, made safe to print, that lives as long as the checkpoint; NULL if memory ran out. */
 const char *steno_reader_name(steno_checkpoint *checkpoint, const void *bytes, size_t size);
+
+/* Refuses JSON that would take too much memory to parse. */
+steno_status steno_reader_check_json(steno_cursor text, steno_error *error);
 
 /* Gives a named tensor its type and shape (outermost first), or refuses them. Its size cannot overflow. */
 steno_status steno_reader_shape(steno_tensor *tensor, uint32_t type, const uint64_t *sizes, size_t rank,

@@ -31,8 +31,10 @@ static steno_status find_type(steno_checkpoint *checkpoint, const char *tensor, 
         tensor, printable);
 }
 
+/* Takes the tensor's size out of `*room`: if tensors could share bytes, a small file could describe a model
+ * that fills any memory. */
 static steno_status read_tensor(steno_checkpoint *checkpoint, const char *name, json_t *record,
-                                steno_cursor data, steno_error *error)
+                                steno_cursor data, size_t *room, steno_error *error)
 {
     steno_tensor tensor = {.name = steno_reader_name(checkpoint, name, strlen(name))};
     if (!tensor.name)
@@ -56,6 +58,9 @@ static steno_status read_tensor(steno_checkpoint *checkpoint, const char *name, 
         return STENO_FAIL_DAMAGED(error, "the size of tensor '%s' does not fit its shape", tensor.name);
     if ((uint64_t)end > data.left)
         return STENO_FAIL_CUT(error);
+    if ((size_t)(end - begin) > *room)
+        return STENO_FAIL_DAMAGED(error, "its tensors overlap");
+    *room -= (size_t)(end - begin);
     tensor.data = data.at + begin;
     return STENO_ARRAY_PUSH(&checkpoint->tensors, tensor) ? STENO_OK : STENO_FAIL_MEMORY(error);
 }
@@ -71,15 +76,17 @@ steno_status steno_read_safetensors(steno_checkpoint *checkpoint, steno_cursor f
     const steno_cursor text = steno_cursor_part(&file, header_size);
     if (file.cut)
         return STENO_FAIL_CUT(error);
+    STENO_TRY(steno_reader_check_json(text, error));
     json_t *header = json_loadb((const char *)text.at, text.left, JSON_REJECT_DUPLICATES, NULL);
     if (!header)
         return STENO_FAIL_DAMAGED(error, "its header is not valid JSON");
     steno_status status = STENO_OK;
+    size_t room = file.left;
     for (void *at = json_object_iter(header); at && status == STENO_OK;
          at = json_object_iter_next(header, at))
         if (strcmp(json_object_iter_key(at), "__metadata__") != 0)
-            status =
-                read_tensor(checkpoint, json_object_iter_key(at), json_object_iter_value(at), file, error);
+            status = read_tensor(checkpoint, json_object_iter_key(at), json_object_iter_value(at), file,
+                                 &room, error);
     json_decref(header);
     return status;
 }

@@ -110,6 +110,9 @@ static void faulty_headers_are_refused(void **state)
         {TENSOR("w", "[1, 1, 1, 2, 3]", "[0, 24]"), "more than 4 dimensions"},
         {TENSOR("\\u001b[2J", "[7]", "[0, 24]"), "'?[2J'"},
         {"{\"w\": ", "not valid JSON"},
+        {"{\"a\": {\"dtype\": \"F32\", \"shape\": [6], \"data_offsets\": [0, 24]},"
+         " \"b\": {\"dtype\": \"F32\", \"shape\": [1], \"data_offsets\": [8, 12]}}",
+         "its tensors overlap"},
         {"{}", "no tensors"},
     };
     const char *folder = new_folder(NULL);
@@ -218,6 +221,52 @@ static void faulty_json_is_refused_by_name(void **state)
     const char *folder = new_folder("model.safetensors");
     assert_ok(steno_path_remove(in_folder("config.json"), &error));
     expect_refusal(folder, STENO_ERROR_FORMAT, "no config.json");
+}
+
+static steno_string repeat(const char *start, const char *item, int count, const char *end)
+{
+    steno_string text = {0};
+    put_text(&text, start);
+    for (int i = 0; i < count; i++)
+        put_text(&text, item);
+    put_text(&text, end);
+    return text;
+}
+
+static void too_many_values_are_refused_unparsed(void **state)
+{
+    (void)state;
+    steno_string text = repeat("{\"a\": [", "{},", STENO_READER_MAX_VALUES / 2, "0]}");
+    const char *folder = new_folder("model.safetensors");
+    add_file("config.json", text.items);
+    expect_refusal(folder, STENO_ERROR_UNSUPPORTED, "config.json': its JSON holds more than 2097152 values");
+    add_weights("model.safetensors", text.items);
+    expect_refusal(folder, STENO_ERROR_UNSUPPORTED, "safetensors': its JSON holds more than 2097152 values");
+    steno_string_free(&text);
+}
+
+static void tokens_and_shards_have_limits(void **state)
+{
+    (void)state;
+    const char *folder = new_folder("model.safetensors");
+    for (int size = STENO_READER_LONGEST_TOKEN; size <= STENO_READER_LONGEST_TOKEN + 1; size++) {
+        steno_string text = repeat("{\"", "a", size, "\": 3}");
+        add_file("vocab.json", text.items);
+        steno_string_free(&text);
+        steno_checkpoint checkpoint;
+        assert_int_equal(steno_checkpoint_open(&checkpoint, folder, NULL) == STENO_OK, size == 1024);
+        steno_checkpoint_close(&checkpoint);
+    }
+    expect_refusal(folder, STENO_ERROR_UNSUPPORTED, "token 3 has more than 1024 bytes");
+
+    steno_string index = {0};
+    for (int shard = 0; shard <= 1000; shard++)
+        steno_string_format(&index, "%s\"%d\": \"%d\"", shard ? ", " : "{\"weight_map\": {", shard, shard);
+    put_text(&index, "}}");
+    folder = new_folder(NULL);
+    add_file("model.safetensors.index.json", index.items);
+    expect_refusal(folder, STENO_ERROR_UNSUPPORTED, "more than 1000 shards");
+    steno_string_free(&index);
 }
 
 static void whisper_tokens_become_bytes(void **state)
@@ -329,6 +378,8 @@ int main(void)
         cmocka_unit_test(links_are_followed_as_in_a_cache),
         cmocka_unit_test(keys_are_merged_however_they_were_saved),
         cmocka_unit_test(faulty_json_is_refused_by_name),
+        cmocka_unit_test(too_many_values_are_refused_unparsed),
+        cmocka_unit_test(tokens_and_shards_have_limits),
         cmocka_unit_test(whisper_tokens_become_bytes),
         cmocka_unit_test(other_tokens_stay_as_they_are_spelled),
         cmocka_unit_test(feature_settings_come_from_either_file),

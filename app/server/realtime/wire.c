@@ -1,11 +1,11 @@
 #include "server/realtime/wire.h"
 
 #include "base/error.h"
+#include "base/json.h"
 
 #include <stdlib.h>
 
-/* A parsed value takes up to a hundred times the memory of its text, so their number has a limit too. */
-enum { MOST_VALUES = 10000 };
+enum { MOST_VALUES = 10000 }; /* in a message; its audio is one, since base64 has no commas */
 
 realtime_wire *wire_create(const wire_format *format, uint64_t largest_message)
 {
@@ -74,19 +74,10 @@ void wire_hang_up(realtime_wire *wire, wire_farewell farewell)
     wire->is_closed = true;
 }
 
-/* Each value but the outermost follows one of these signs. Base64 has none. */
-static size_t count_values(const char *text, size_t size)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < size; i++)
-        count += text[i] == ',' || text[i] == '[' || text[i] == '{';
-    return count;
-}
-
 steno_status wire_parse(json_t **object, const char *text, size_t size, steno_error *error)
 {
     *object = NULL;
-    if (count_values(text, size) > MOST_VALUES)
+    if (steno_json_count_values(text, size) > MOST_VALUES)
         return STENO_FAIL(error, STENO_ERROR_FORMAT, "a message may hold at most %d commas and brackets",
                           MOST_VALUES);
     json_error_t fault;
