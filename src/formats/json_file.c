@@ -1,5 +1,6 @@
 #include "formats/json_file.h"
 
+#include "base/json.h"
 #include "formats/foreign.h"
 #include "formats/reader.h"
 
@@ -28,20 +29,20 @@ static steno_status parse(json_t **value, steno_cursor text, steno_error *error)
         return STENO_FAIL(error, STENO_ERROR_FORMAT, "it is UTF-16 text; save it as UTF-8");
     steno_cursor_skip(&text, STENO_BYTE_ORDER_MARK);
     STENO_TRY(steno_reader_check_json(text, error));
-    json_error_t fault;
-    *value = json_loadb((const char *)text.at, text.left, JSON_ALLOW_NUL, &fault);
-    if (!*value && json_error_code(&fault) == json_error_invalid_syntax) {
+    steno_json_fault fault;
+    steno_status status = steno_json_parse(value, text.at, text.left, JSON_ALLOW_NUL, &fault);
+    if (status == STENO_ERROR_FORMAT) {
         steno_string strict = {0};
         replace_python_words(text, &strict);
-        if (!strict.failed)
-            *value = json_loadb(strict.items, strict.count, JSON_ALLOW_NUL, &fault);
+        status = strict.failed ? STENO_ERROR_MEMORY
+                               : steno_json_parse(value, strict.items, strict.count, JSON_ALLOW_NUL, &fault);
         steno_string_free(&strict);
     }
-    if (*value)
+    if (status == STENO_OK)
         return json_is_object(*value) ? STENO_OK : STENO_FAIL_DAMAGED(error, "it is not a JSON object");
-    if (json_error_code(&fault) == json_error_out_of_memory)
+    if (status == STENO_ERROR_MEMORY)
         return STENO_FAIL_MEMORY(error);
-    if (json_error_code(&fault) == json_error_premature_end_of_input)
+    if (fault.is_cut)
         return STENO_FAIL_CUT(error);
     return STENO_FAIL(error, STENO_ERROR_FORMAT,
                       "it is not valid JSON at line %d, column %d; mend it or download it again", fault.line,

@@ -1,4 +1,5 @@
 /* A safetensors file: the size of a JSON header, the header, then the data that its offsets count from. */
+#include "base/json.h"
 #include "formats/foreign.h"
 #include "formats/reader.h"
 
@@ -31,6 +32,12 @@ static steno_status find_type(steno_checkpoint *checkpoint, const char *tensor, 
         tensor, printable);
 }
 
+static json_int_t offset_at(const json_t *range, size_t index)
+{
+    const json_t *offset = json_array_get(range, index);
+    return json_is_integer(offset) ? json_integer_value(offset) : -1;
+}
+
 /* Takes the tensor's size out of `*room`: if tensors could share bytes, a small file could describe a model
  * that fills any memory. */
 static steno_status read_tensor(steno_checkpoint *checkpoint, const char *name, json_t *record,
@@ -39,12 +46,11 @@ static steno_status read_tensor(steno_checkpoint *checkpoint, const char *name, 
     steno_tensor tensor = {.name = steno_reader_name(checkpoint, name, strlen(name))};
     if (!tensor.name)
         return STENO_FAIL_MEMORY(error);
-    const char *type_name;
-    json_t *shape;
-    json_int_t begin, end;
-    if (json_unpack(record, "{s:s, s:o, s:[II!]}", "dtype", &type_name, "shape", &shape, "data_offsets",
-                    &begin, &end) != 0 ||
-        !json_is_array(shape) || begin < 0 || end < begin)
+    /* Not `json_unpack`, which allocates, and so may fail on a sound record. */
+    const char *type_name = json_string_value(json_object_get(record, "dtype"));
+    const json_t *shape = json_object_get(record, "shape"), *range = json_object_get(record, "data_offsets");
+    const json_int_t begin = offset_at(range, 0), end = offset_at(range, 1);
+    if (!type_name || !json_is_array(shape) || json_array_size(range) != 2 || begin < 0 || end < begin)
         return STENO_FAIL_DAMAGED(error, "tensor '%s' is not described properly", tensor.name);
     uint64_t sizes[STENO_MAX_RANK];
     for (size_t axis = 0; axis < STENO_MAX_RANK; axis++) {
@@ -77,10 +83,13 @@ steno_status steno_read_safetensors(steno_checkpoint *checkpoint, steno_cursor f
     if (file.cut)
         return STENO_FAIL_CUT(error);
     STENO_TRY(steno_reader_check_json(text, error));
-    json_t *header = json_loadb((const char *)text.at, text.left, JSON_REJECT_DUPLICATES, NULL);
-    if (!header)
+    json_t *header;
+    steno_json_fault fault;
+    steno_status status = steno_json_parse(&header, text.at, text.left, JSON_REJECT_DUPLICATES, &fault);
+    if (status == STENO_ERROR_MEMORY)
+        return STENO_FAIL_MEMORY(error);
+    if (status != STENO_OK)
         return STENO_FAIL_DAMAGED(error, "its header is not valid JSON");
-    steno_status status = STENO_OK;
     size_t room = file.left;
     for (void *at = json_object_iter(header); at && status == STENO_OK;
          at = json_object_iter_next(header, at))

@@ -246,7 +246,7 @@ static bool handle_message(realtime_session *session)
     if (status == STENO_OK)
         session->protocol->handle(session, &message);
     else
-        session->protocol->error(session, "invalid_message", error.message);
+        session_refuse(session, "invalid_message", &error);
     wire_drop(session->wire, &message);
     return true;
 }

@@ -80,11 +80,16 @@ steno_status wire_parse(json_t **object, const char *text, size_t size, steno_er
     if (steno_json_count_values(text, size) > MOST_VALUES)
         return STENO_FAIL(error, STENO_ERROR_FORMAT, "a message may hold at most %d commas and brackets",
                           MOST_VALUES);
-    json_error_t fault;
-    json_t *value = json_loadb(text, size, JSON_DECODE_ANY, &fault);
-    if (!value)
-        return STENO_FAIL(error, STENO_ERROR_FORMAT, "invalid JSON at byte %d: %s", fault.position,
-                          fault.text);
+    json_t *value;
+    steno_json_fault fault;
+    const steno_status status = steno_json_parse(&value, text, size, 0, &fault);
+    if (status == STENO_ERROR_MEMORY)
+        return STENO_FAIL_MEMORY(error);
+    if (status != STENO_OK && fault.is_cut)
+        return STENO_FAIL(error, STENO_ERROR_FORMAT, "invalid JSON: it ends too early");
+    if (status != STENO_OK)
+        return STENO_FAIL(error, STENO_ERROR_FORMAT, "invalid JSON at line %d, column %d", fault.line,
+                          fault.column);
     if (!json_is_object(value)) {
         json_decref(value);
         return STENO_FAIL(error, STENO_ERROR_FORMAT, "a message must be a JSON object");
