@@ -142,9 +142,7 @@ steno_status recording_step(recording_state *state, steno_error *error)
         return STENO_AGAIN;
     if (state->reading.status == STENO_OK)
         return status;
-    if (error)
-        *error = state->reading;
-    return state->reading.status;
+    return steno_error_pass(error, &state->reading);
 }
 
 steno_status recording_open(recording_state **opened, const recording_request *request, steno_error *error)

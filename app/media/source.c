@@ -104,9 +104,7 @@ bool media_source_seek(media_source *source, int64_t position)
 
 steno_status media_source_check(const media_source *source, steno_error *error)
 {
-    if (source->failure.status != STENO_OK && error)
-        *error = source->failure;
-    return source->failure.status;
+    return steno_error_pass(error, &source->failure);
 }
 
 static bool copy_rest(media_source *source, FILE *copy)

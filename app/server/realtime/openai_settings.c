@@ -148,7 +148,7 @@ static json_t *describe_keywords(const session_settings *settings)
 {
     json_t *list = json_array();
     for (size_t at = 0; at < settings->hotwords_size; at += strlen(settings->hotwords + at) + 1)
-        list = value_with_item(list, json_string(settings->hotwords + at));
+        list = steno_json_with_item(list, json_string(settings->hotwords + at));
     return list;
 }
 

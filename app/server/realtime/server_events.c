@@ -107,9 +107,9 @@ static void send_transcript(dialect_session *session)
                   "usage", "type", "duration", "seconds", value_time(head->decoded - session->turn_start));
     fields = event_with_fields(fields, describe_language(turn->language));
     if (head->settings.word_times)
-        fields = value_with_member(fields, "words", list_or_empty(turn->words));
+        fields = steno_json_with_member(fields, "words", list_or_empty(turn->words));
     if (head->settings.logprobs)
-        fields = value_with_member(fields, "logprobs", list_or_empty(turn->logprobs));
+        fields = steno_json_with_member(fields, "logprobs", list_or_empty(turn->logprobs));
     send_text(session, TRANSCRIPTION "completed", fields);
 }
 

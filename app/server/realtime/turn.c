@@ -38,7 +38,7 @@ static void add_words(session_turn *turn, const steno_segment *segment)
         const steno_word *word = &segment->words[i];
         const char *text = after_spaces(word->text);
         if (*text)
-            turn->words = value_with_item(
+            turn->words = steno_json_with_item(
                 turn->words, json_pack("{ss so so so}", "word", text, "start", value_time(word->start), "end",
                                        value_time(word->end), "confidence", value_score(word->probability)));
     }
@@ -50,8 +50,8 @@ static void add_logprobs(session_turn *turn, const steno_segment *segment)
         const steno_token *token = &segment->token_details[i];
         json_t *bytes = json_array();
         for (const char *at = token->text; *at; at++)
-            bytes = value_with_item(bytes, json_integer((unsigned char)*at));
-        turn->logprobs = value_with_item(
+            bytes = steno_json_with_item(bytes, json_integer((unsigned char)*at));
+        turn->logprobs = steno_json_with_item(
             turn->logprobs, json_pack("{ss so so}", "token", token->text, "bytes", bytes, "logprob",
                                       value_score(logf(fmaxf(token->probability, FLT_MIN)))));
     }

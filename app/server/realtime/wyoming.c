@@ -76,7 +76,7 @@ static json_t *describe_program(server_state *server)
 {
     json_t *models = json_array();
     for (size_t i = 0; i < server->config->model_count; i++)
-        models = value_with_item(models, describe_model(server->catalog, i));
+        models = steno_json_with_item(models, describe_model(server->catalog, i));
     return json_pack("{ss ss s{ss ss} sb ss so sb sb}", "name", "steno", "description",
                      "Local speech to text", "attribution", "name", "steno", "url", "", "installed", true,
                      "version", steno_version(), "models", models, "supports_transcript_streaming", true,
