@@ -42,7 +42,7 @@ void terminal_set_verbosity(terminal_level verbosity)
 static void erase_status(void)
 {
     if (screen.status_shown)
-        fputs("\r" ERASE_TO_END, stderr);
+        platform_print_stderr("\r" ERASE_TO_END);
     screen.status_shown = false;
 }
 
@@ -52,11 +52,11 @@ static void print_line(const char *before, const char *text, const char *after)
     output_append_printable(&printable, text);
     steno_mutex_lock(&screen.lock);
     erase_status();
-    fprintf(stderr, "%s%s%s%s\n", screen.mid_line ? "\n" : "", before,
-            printable.failed  ? "there is not enough memory"
-            : printable.count ? printable.items
-                              : "",
-            after);
+    platform_print_stderr("%s%s%s%s\n", screen.mid_line ? "\n" : "", before,
+                          printable.failed  ? "there is not enough memory"
+                          : printable.count ? printable.items
+                                            : "",
+                          after);
     screen.mid_line = false;
     steno_mutex_unlock(&screen.lock);
     steno_string_free(&printable);
@@ -184,7 +184,7 @@ void terminal_status(const char *format, ...)
             *at = '?';
     steno_mutex_lock(&screen.lock);
     if (!screen.mid_line && steno_clock() >= screen.status_from) {
-        fprintf(stderr, "\r%s" ERASE_TO_END, text);
+        platform_print_stderr("\r%s" ERASE_TO_END, text);
         screen.status_shown = true;
     }
     steno_mutex_unlock(&screen.lock);
