@@ -7,6 +7,8 @@
 #include <errno.h>
 #include <string.h>
 
+#define MAKE_IT_RAW "pipe it through 'ffmpeg -v error -i - -f s16le -ac 1 -ar 16000 -'"
+
 /* Results are looked for between reads, so the wait is their greatest delay. */
 enum { WAIT_MS = 20, LONG_BACKLOG_SECONDS = 5 };
 
@@ -95,13 +97,34 @@ static steno_status read_microphone(cli_capture *capture, void *bytes, size_t *s
     return STENO_OK;
 }
 
+/* A WAV file's samples may be of the kind that was named. Those of the others would be heard as noise. */
+static steno_status check_start(const cli_capture *capture, const char *bytes, size_t size,
+                                steno_error *error)
+{
+    static const struct {
+        size_t offset;
+        const char *magic;
+    } compressed[] = {{0, "ID3\3"}, {0, "ID3\4"}, {0, "OggS"}, {0, "fLaC"}, {0, "\x1A\x45\xDF\xA3"},
+                      {4, "ftyp"}};
+    for (size_t i = 0; i < STENO_COUNT(compressed); i++)
+        if (size >= compressed[i].offset + 4 &&
+            memcmp(bytes + compressed[i].offset, compressed[i].magic, 4) == 0)
+            return STENO_FAIL(error, STENO_ERROR_FORMAT,
+                              "standard input is compressed audio or video, not raw samples; " MAKE_IT_RAW);
+    if (size >= 4 && memcmp(bytes, "RIFF", 4) == 0)
+        terminal_say(TERMINAL_WARNING,
+                     "standard input has a WAV header, but is read as raw mono %s at %d Hz; if it is not "
+                     "that, " MAKE_IT_RAW,
+                     capture->format->name, capture->sample_rate);
+    return STENO_OK;
+}
+
 static steno_status read_standard_input(cli_capture *capture, void *bytes, size_t *size, steno_error *error)
 {
     if (!platform_read_stdin(bytes, size, WAIT_MS, &capture->has_ended))
         return STENO_FAIL(error, STENO_ERROR_IO, "cannot read standard input: %s", strerror(errno));
-    if (!capture->has_begun && *size >= 4 && memcmp(bytes, "RIFF", 4) == 0)
-        terminal_say(TERMINAL_WARNING, "standard input has a WAV header, but is read as raw mono %s at %d Hz",
-                     capture->format->name, capture->sample_rate);
+    if (!capture->has_begun)
+        STENO_TRY(check_start(capture, bytes, *size, error));
     if (capture->has_ended && capture->byte_count > 0)
         terminal_say(TERMINAL_WARNING, "standard input ends within a sample; is it really %s?",
                      capture->format->name);

@@ -5,7 +5,8 @@
 #include <string.h>
 
 #define ANY_NUMBER SIZE_MAX
-#define OPTIONS_LOADING (OPTIONS_MODEL | OPTIONS_OFFLINE | OPTIONS_BEAMS | OPTIONS_RUNTIME | OPTIONS_DEVICES)
+#define OPTIONS_LOADING                                                                                      \
+    (OPTIONS_MODEL | OPTIONS_OFFLINE | OPTIONS_BEAMS | OPTIONS_RUNTIME | OPTIONS_PRECISION | OPTIONS_DEVICES)
 
 const cli_command commands[] = {
     {"steno", "COMMAND", 0, OPTIONS_DEVICES, NULL, "Local speech to text"},

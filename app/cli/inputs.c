@@ -89,9 +89,10 @@ static steno_status walk_entry(folder_walk *walk, const char *path, steno_error 
     const steno_path_kind kind = steno_path_inspect(path).kind;
     if (kind == STENO_PATH_FOLDER)
         return walk_folder(walk, path, error);
-    if (kind == STENO_PATH_OTHER || !media_has_known_ending(path))
-        return STENO_OK;
-    return add(walk->inputs, path, walk->relative_at, NULL, error);
+    if (kind != STENO_PATH_OTHER && media_has_known_ending(path))
+        return add(walk->inputs, path, walk->relative_at, NULL, error);
+    terminal_say(TERMINAL_DETAIL, "passing over '%s': it is not a file with an audio or video ending", path);
+    return STENO_OK;
 }
 
 static steno_status walk_folder(folder_walk *walk, const char *folder, steno_error *error)
@@ -133,6 +134,16 @@ static steno_status add_folder(input_list *inputs, const char *folder, steno_err
     return add(inputs, folder, 0, &problem, error);
 }
 
+static steno_status add_address(input_list *inputs, const char *address, steno_error *error)
+{
+    steno_error problem;
+    steno_error_set(
+        &problem, STENO_ERROR_IO,
+        "steno reads files, not addresses such as '%s'; pipe it in: curl -sL URL | steno transcribe -",
+        address);
+    return add(inputs, address, 0, &problem, error);
+}
+
 static steno_status check_stdin(const text_list *paths, steno_error *error)
 {
     size_t uses = 0;
@@ -152,8 +163,11 @@ steno_status inputs_gather(input_list *inputs, const text_list *paths, steno_err
     STENO_TRY(check_stdin(paths, error));
     for (size_t i = 0; i < paths->count; i++) {
         const char *path = paths->items[i];
-        if (strcmp(path, "-") != 0 && steno_path_inspect(path).kind == STENO_PATH_FOLDER)
+        const steno_path_kind kind = steno_path_inspect(path).kind;
+        if (kind == STENO_PATH_FOLDER && strcmp(path, "-") != 0)
             STENO_TRY(add_folder(inputs, path, error));
+        else if (kind == STENO_PATH_MISSING && strstr(path, "://"))
+            STENO_TRY(add_address(inputs, path, error));
         else
             STENO_TRY(add(inputs, path, (size_t)(steno_path_name(path) - path), NULL, error));
     }

@@ -147,7 +147,7 @@ const cli_option options_table[] = {
      "the most demanding GPU kernels to use: cooperative or plain (cooperative)"},
     {OPTIONS_RUNTIME, 't', "threads", "N", OPTION_INTEGER, FIELD(runtime.threads), 1024,
      "CPU threads (the usable cores)"},
-    {OPTIONS_RUNTIME, 0, "precision", "TYPE", OPTION_PRECISION, FIELD(model.precision), 0,
+    {OPTIONS_PRECISION, 0, "precision", "TYPE", OPTION_PRECISION, FIELD(model.precision), 0,
      "auto, f32, f16 or int8; f32 equals the reference (auto)"},
     {OPTIONS_RUNTIME, 0, "memory-limit", "SIZE", OPTION_SIZE, FIELD(runtime.memory_limit), 0,
      "working memory beside the weights, such as 512M or 2G (what a modest batch needs)"},
@@ -199,6 +199,7 @@ const char *options_heading(option_group group)
     case OPTIONS_BENCH:
         return "Benchmark";
     case OPTIONS_RUNTIME:
+    case OPTIONS_PRECISION:
         return "Hardware";
     default:
         return "General";

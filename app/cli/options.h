@@ -24,6 +24,7 @@ typedef enum option_group {
     OPTIONS_SERVER = 1 << 15,
     OPTIONS_LIMITS = 1 << 16,
     OPTIONS_ENDPOINTS = 1 << 17,
+    OPTIONS_PRECISION = 1 << 18,
 } option_group;
 
 /* What an option takes, and the type of the field that it sets. */

@@ -46,11 +46,12 @@ static enum MHD_Result on_part(void *user, enum MHD_ValueKind kind, const char *
                                const char *type, const char *encoding, const char *bytes, uint64_t offset,
                                size_t size)
 {
-    (void)kind, (void)file_name, (void)type, (void)encoding;
+    (void)kind, (void)type, (void)encoding;
     server_request *request = user;
     steno_error error;
     if (request->reply.status)
         return MHD_NO;
+    request->form.has_file_name |= file_name != NULL;
     if (!name)
         refuse_as_malformed(request);
     else if (form_append(&request->form, name, offset, bytes, size, &error) != STENO_OK)

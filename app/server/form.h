@@ -24,6 +24,7 @@ typedef struct form_field {
 typedef struct upload_form {
     FILE *file; /* NULL if none came */
     uint64_t file_size;
+    bool has_file_name; /* a part had one */
     STENO_ARRAY(form_field) fields;
     size_t field_bytes;
     steno_arena arena;

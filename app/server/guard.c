@@ -113,11 +113,29 @@ static bool check_key(server_request *request)
 
 /* ---- Routes and room ------------------------------------------------------------------------------- */
 
+/* The commonest cause is a client's base URL with "/v1" left out, or given twice. */
+static void refuse_path(server_request *request)
+{
+    char nearest[128];
+    const char *rest = request->path;
+    while (strncmp(rest, "/v1/", strlen("/v1/")) == 0)
+        rest += strlen("/v1");
+    snprintf(nearest, sizeof nearest, "/v1%s", rest);
+    if (steno_ends_with(nearest, "/"))
+        nearest[strlen(nearest) - 1] = '\0';
+    const server_config *config = request->server->config;
+    if (!*config->path_prefix && routes_find(config, request->dialect, nearest))
+        request_refuse(request, MHD_HTTP_NOT_FOUND, "route_not_found",
+                       "there is no route %.200s; did you mean %s?", request->path, nearest);
+    else
+        request_refuse(request, MHD_HTTP_NOT_FOUND, "route_not_found", "there is no route %.200s",
+                       request->path);
+}
+
 static bool check_route(server_request *request)
 {
     if (!request->route) {
-        request_refuse(request, MHD_HTTP_NOT_FOUND, "route_not_found", "there is no route %.200s",
-                       request->path);
+        refuse_path(request);
         return false;
     }
     const route_kind kind = request->route->kind;

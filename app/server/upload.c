@@ -172,10 +172,15 @@ static steno_status on_event(void *user, int channel, const steno_event *event, 
 
 static steno_status open_reader(upload_job *job, const media_options *options, steno_error *error)
 {
-    FILE *file = request_form(job->request)->file;
+    const upload_form *form = request_form(job->request);
     media_close(job->reader);
-    rewind(file);
-    return media_open_file(&job->reader, file, FORM_FILE, options, error);
+    rewind(form->file);
+    const steno_status status = media_open_file(&job->reader, form->file, FORM_FILE, options, error);
+    if (status == STENO_ERROR_FORMAT && !form->has_file_name && form->file_size < FILENAME_MAX)
+        return STENO_FAIL(error, status,
+                          "'" FORM_FILE "' is a text field, not a recording; with curl, write -F " FORM_FILE
+                          "=@PATH");
+    return status;
 }
 
 /* A file may state no length, or too much. Skipping to the limit tells without a model, and mostly without

@@ -104,6 +104,13 @@ def test_audio_in_the_wrong_format_is_named(steno, live):
     assert "--pcm-format" in sentence(steno(*live, "-", "--pcm-format", "f32le", input=floats, status=1))
 
 
+@pytest.mark.parametrize("ending", ["mp3", "flac", "ogg", "mka", "m4a"])
+def test_a_compressed_file_is_not_heard_as_noise(steno, live, ffmpeg, tmp_path, ending):
+    path = tmp_path / f"talk.{ending}"
+    ffmpeg("-i", SAMPLE, "-t", 0.1, path)
+    assert "ffmpeg" in sentence(steno(*live, "-", input=path.read_bytes(), status=1))
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

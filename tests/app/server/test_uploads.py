@@ -178,6 +178,22 @@ def test_a_malformed_body_is_refused(server, window):
     assert server.upload(window, path="/v1/audio/translations").refusal() == (400, "unsupported")
 
 
+@pytest.mark.parametrize(
+    "path", ["/audio/transcriptions", "/v1/v1/audio/transcriptions", "/v1/audio/transcriptions/"]
+)
+def test_a_wrong_base_url_is_told_the_route(server, path):
+    reply = server.upload(b"", path=path)
+    assert reply.refusal() == (404, "route_not_found")
+    assert reply.json()["error"]["message"].endswith("did you mean /v1/audio/transcriptions?")
+
+
+def test_a_path_sent_in_place_of_its_file_is_explained(server):
+    reply = server.upload(None, {"file": "talk.mp3"})
+    assert reply.refusal() == (400, "format")
+    assert "-F file=@PATH" in reply.text
+    assert "curl" not in server.upload(b"talk.mp3").text
+
+
 def test_wrong_routes_and_methods(server):
     assert server.get("/load%ff").refusal() == (404, "route_not_found")
     reply = server.get(PATH)
