@@ -120,7 +120,7 @@ def _read_blocks(reader: Handle, memory: object) -> Generator[Samples | Notice, 
             while warning := library.bridge_audio_take_warning(pointer):
                 yield read_warning(warning.contents)
             if count.value:
-                yield np.ctypeslib.as_array(samples, (count.value,)).copy()
+                yield np.frombuffer(ctypes.string_at(samples, count.value * 4), np.float32)
 
 
 def _open_encoded(audio: object, part: bridge_part) -> Source:
