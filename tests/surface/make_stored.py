@@ -1,8 +1,7 @@
 """Writes what a user of this version may keep, as `stored/VERSION.tar.xz`, and what it gives, beside it.
 
 Run it for a release that changes a layout. The archives of earlier releases stay as they are, for good.
-The models have random weights and the least sizes that steno runs: they babble, and any misread tensor
-changes what they say.
+The models have random weights and the least sizes that steno runs: they babble, but always the same.
 """
 
 import json

@@ -2,11 +2,13 @@
 
 import json
 import re
+import shutil
 import subprocess
 from contextlib import closing
 
 from gpu_support import Played
 from mock_hub import MockHub
+from server_support import PATIENCE
 from surface_support import CC, GREETING, NEMOTRON, PARAKEET, WHISPER, Shapes
 
 # Whatever the stored models babble, it is then the same on every processor, and cheap.
@@ -120,28 +122,28 @@ def add_transcripts(shapes, product):
     transcribe("missing.wav", status=1)
 
 
-def add_events(shapes, product):
-    """Partials and progress may be left out if the input ends first."""
-    for model in [[NEMOTRON], [PARAKEET, "--sequential", "--alternatives", 2], [WHISPER, "--beam-size", 1]]:
-        command = product.command(
-            "steno", "live", "-", "-f", "json", "--word-times", "-q", *STEADY, "-m", *model
-        )
-        with subprocess.Popen(
-            command, env=product.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        ) as live:
-            live.stdin.write(GREETING)
-            live.stdin.flush()
-            events = []
-            while not {"partial", "progress"} <= {event["type"] for event in events}:
-                events.append(json.loads(live.stdout.readline()))
-            live.stdin.close()
-            shapes.add_events("live", [*events, *map(json.loads, live.stdout)])
+def live_events(product, *arguments):
+    """Partials and progress may be left out if the input ends first, so it waits for them."""
+    command = product.command("steno", "live", "-", "-f", "json", "--word-times", "-q", *STEADY, *arguments)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(
+        [shutil.which("timeout"), str(PATIENCE), *command], env=product.env, **pipes
+    ) as live:
+        live.stdin.write(GREETING)
+        live.stdin.flush()
+        events = []
+        for line in live.stdout:
+            events.append(json.loads(line))
+            if {"partial", "progress"} <= {event["type"] for event in events}:
+                live.stdin.close()
+    return events
 
 
 def json_output(product):
     shapes = Shapes(maps=["types", "environment", "errors"], opaque=["profile", "features"])
     add_transcripts(shapes, product)
-    add_events(shapes, product)
+    for model in [[NEMOTRON], [PARAKEET, "--sequential", "--alternatives", 2], [WHISPER, "--beam-size", 1]]:
+        shapes.add_events("live", live_events(product, "-m", *model))
     shapes.add("models list", *product.objects("models", "list", "--json"))
     for model in [WHISPER, PARAKEET, NEMOTRON]:
         shapes.add("models info", *product.objects("models", "info", model, "--json"))

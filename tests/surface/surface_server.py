@@ -8,7 +8,7 @@ import socket
 from contextlib import contextmanager
 
 from realtime_client import Realtime, silence
-from server_support import Server
+from server_support import PATIENCE, Server
 from surface_commands import STEADY
 from surface_support import GREETING, NEMOTRON, PARAKEET, PROGRAMS, RECORD, ROOT, WHISPER, Shapes
 from wyoming.event import Event, read_event, write_event
@@ -120,7 +120,7 @@ def add_wyoming(shapes, server):
     audio = {"rate": 16000, "width": 2, "channels": 1}
     request = [Event("describe"), Event("ping"), Event("transcribe", {"language": "en"})]
     request += [Event("audio-start", audio), Event("audio-chunk", audio, GREETING), Event("audio-stop")]
-    with socket.create_connection((server.host, server.wyoming_port)) as connection:
+    with socket.create_connection((server.host, server.wyoming_port), PATIENCE) as connection:
         stream = connection.makefile("rwb")
         for event in request:
             write_event(event, stream)
@@ -140,7 +140,7 @@ def metrics_of(server):
 
 
 def server(product):
-    shapes = Shapes()
+    shapes = Shapes(maps=["language_probabilities"])
     models = ["-m", NEMOTRON, "-m", WHISPER, "--wyoming-port", 0]
     with serving(product, "steno", "serve", *models, *STEADY) as steno:
         add_replies(shapes, steno, product)
