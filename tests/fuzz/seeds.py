@@ -9,6 +9,8 @@ from pathlib import Path
 
 F32, F16, Q4_0, Q5_1, Q8_0 = 0, 1, 2, 7, 8
 BLOCKS = {F32: (1, 4), F16: (1, 2), Q4_0: (32, 18), Q5_1: (32, 24), Q8_0: (32, 34)}  # elements, bytes
+BLOCKS |= {3: (32, 20), 6: (32, 22), 26: (1, 4), 27: (1, 8), 30: (1, 2)}  # the rarer types
+BLOCKS |= {10: (256, 84), 11: (256, 110), 12: (256, 144), 13: (256, 176), 14: (256, 210)}
 WIDTH, MELS = 32, 8
 PIECES = ["▁a", "b", ".", "▁", "<en-US>", "語", "<EOU>"]
 TOKENS = len(PIECES) + 1
@@ -234,7 +236,7 @@ def save_gguf(name, architecture, keys, tensors, kind=F16, tokens=None):
         value_kind, encoded = gguf_value(value)
         head += gguf_value(key)[1] + words(value_kind) + encoded
     for tensor, shape in tensors.items():
-        stored, zeros = weights(shape, kind)
+        stored, zeros = weights(shape, int(tensor) if tensor.isdigit() else kind)
         head += gguf_value(tensor)[1] + struct.pack(f"<I{len(shape)}QI", len(shape), *shape[::-1], stored)
         data += bytes(-len(data) % 32)
         head += struct.pack("<Q", len(data))
@@ -261,6 +263,7 @@ def save_own_ggufs():
     save_gguf("parakeet", "parakeet", tdt, conformer_tensors(False, durations=2), F16, pieces)
     save_gguf("nemotron", "nemotron", live, conformer_tensors(True), Q8_0, pieces)
     save_gguf("nemotron-keys", "nemotron", live | {"durations": [0, 1]}, {"stub": [2]}, F16, pieces)
+    save_gguf("every-type", "parakeet", keys, {str(kind): [256] for kind in BLOCKS}, tokens=pieces)
     whisper = WHISPER_KEYS | {"alignment_heads": [0, 1]}
     save_gguf("whisper", "whisper", whisper, whisper_tensors(32), Q4_0, WHISPER_TOKENS)
 
