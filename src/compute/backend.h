@@ -7,6 +7,10 @@
 
 #include "compute/plan.h"
 
+/* About the longest that one `advance` works: live work and a cancellation wait for it, and a GPU's watchdog
+ * must not fire. */
+#define STENO_SLICE_SECONDS 0.05
+
 typedef struct steno_backend steno_backend;
 typedef struct steno_program steno_program;
 
@@ -33,12 +37,12 @@ typedef struct steno_backend_table {
                                   const steno_matrix **matrix, steno_error *error);
     steno_status (*create_store)(steno_backend *backend, steno_kv_store shape, const steno_kv_store **store,
                                  steno_error *error);
-    /* Nor is the plan, which has been checked. */
+    /* The plan has been checked, and is not needed afterwards. */
     steno_status (*prepare)(steno_backend *backend, const steno_plan *plan, steno_program **program,
                             steno_error *error);
-    /* A run is `start`, then `advance` until `done`; each `advance` works for a slice of about 50 ms at
-     * most. The inputs must stay as they are until then. Between slices a program that shares no scratch
-     * buffer with this one may run, and the run may be abandoned. */
+    /* A run is `start`, then `advance` until `done`; each `advance` works for one slice. The inputs must stay
+     * as they are until then. Between slices a program that shares no scratch buffer with this one may run,
+     * and the run may be abandoned. */
     void (*start)(steno_backend *backend, steno_program *program, steno_counts counts);
     steno_status (*advance)(steno_backend *backend, steno_program *program, bool *done, steno_error *error);
     /* Works from any half-built state, and after a failure. */

@@ -25,6 +25,12 @@ typedef struct steno_buffer {
     void *host; /* of inputs and outputs */
 } steno_buffer;
 
+/* Bytes of one element of a buffer. */
+static inline size_t steno_element_size(steno_dtype type)
+{
+    return type == STENO_F16 ? 2 : 4;
+}
+
 /* Offsets, strides and widths of float views are multiples of this, for 16-byte loads. The exception is the
  * width of an f32 view that a product writes or `select` reads. */
 enum { STENO_VIEW_ALIGNMENT = 8 };

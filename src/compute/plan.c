@@ -373,11 +373,9 @@ void steno_plan_select(steno_plan *plan, int count, steno_select_op op)
 steno_status steno_plan_prepare(steno_plan *plan, steno_backend *backend, steno_program **program,
                                 steno_error *error)
 {
-    steno_status status = plan->error.status;
+    steno_status status = steno_error_pass(error, &plan->error);
     if (status == STENO_OK)
         status = backend->table->prepare(backend, plan, program, error);
-    else if (error)
-        *error = plan->error;
     free(plan->ops.items);
     *plan = (steno_plan){0};
     return status;

@@ -72,10 +72,10 @@ steno_status steno_placement_load(steno_placement *placement, const steno_bluepr
         return steno_placement_load_on_cpu(placement, blueprint, runtime, options, &runtime->gpu_refusal,
                                            error);
     *placement = (steno_placement){.blueprint = blueprint};
-    const steno_gpu_tenant tenant = {path, options, load_network, &(loading){placement, runtime, options},
-                                     steno_weight_bytes(blueprint, options->precision)};
+    const steno_gpu_model model = {path, options, load_network, &(loading){placement, runtime, options},
+                                   steno_weight_bytes(blueprint, options->precision)};
     steno_error reason;
-    const steno_status status = steno_gpu_load(runtime->gpu, &tenant, &placement->backend, &reason);
+    const steno_status status = steno_gpu_load(runtime->gpu, &model, &placement->backend, &reason);
     if (status == STENO_OK) {
         placement->gpu = runtime->gpu;
         placement->tier = steno_vulkan_backend_tier(placement->backend);
@@ -92,10 +92,10 @@ static void seek_packed_copy(const steno_placement *placement, const steno_runti
 {
     const uint64_t source = placement->blueprint->source->stamp;
     char *folder = runtime->cache_folder && source ? steno_format("%s/packed", runtime->cache_folder) : NULL;
-    const steno_cpu_shelf shelf = {
+    const steno_cpu_copy_cache cache = {
         .folder = folder, .least_bytes = 128 << 20, .most_bytes = (uint64_t)4 << 30};
     if (folder)
-        steno_cpu_seek_copy(placement->backend, shelf, source);
+        steno_cpu_open_copy(placement->backend, cache, source);
     free(folder);
 }
 
@@ -112,7 +112,7 @@ steno_status steno_placement_load_on_cpu(steno_placement *placement, const steno
         steno_placement_leave_device(placement);
         return status;
     }
-    steno_cpu_keep_copy(placement->backend);
+    steno_cpu_save_copy(placement->backend);
     describe(placement);
     return STENO_OK;
 }

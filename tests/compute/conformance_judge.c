@@ -18,7 +18,7 @@ static const double logprob_tolerance = 1e-4; /* also of a probability, relative
 
 static size_t buffer_size(const steno_buffer *buffer)
 {
-    return buffer->elements * (buffer->type == STENO_F16 ? sizeof(uint16_t) : sizeof(float));
+    return buffer->elements * steno_element_size(buffer->type);
 }
 
 static double element_at(const steno_buffer *buffer, const void *bytes, size_t i)

@@ -1,5 +1,5 @@
 target_sources(steno_objects PRIVATE
-    attention.c backend.c copy.c depthwise.c floor.c heap.c linear.c matrix.c select.c share.c store.c
+    attention.c backend.c copy.c depthwise.c effort.c floor.c heap.c linear.c matrix.c select.c share.c store.c
     float.c integer.c kernels.c rows.c)
 
 function(add_ladder source)

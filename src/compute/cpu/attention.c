@@ -1,8 +1,8 @@
 /* Attention by online softmax, over blocks of keys that are counted from the group's first.
  *
  * Where many rows share their keys, or the keys are in a store, heads are packed and tiles of rows go through
- * the product kernels. Otherwise each row reads the keys where they lie. The
- * choice follows from the op alone, so a row's result does not depend on its company. */
+ * the product kernels. Otherwise each row reads the keys where they lie. The choice follows from the op
+ * alone, so a row's result does not depend on its company. */
 #include "compute/cpu/store.h"
 
 #include <math.h>

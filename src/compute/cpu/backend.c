@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SLICE_SECONDS 0.05
-
 enum {
     LARGEST_SMALL_BUFFER = 32 << 10,
     BATCH_ROWS = 1500, /* a product is at full speed long before, and larger batches leave the caches */
@@ -28,7 +26,7 @@ static steno_status create_buffer(steno_backend *backend, steno_dtype type, size
     steno_heap *heap = &((steno_cpu *)backend)->heap;
     steno_cpu_buffer *self = steno_arena_alloc(&heap->small, 1, sizeof *self);
     size_t size;
-    if (!self || !steno_size_multiply(elements, steno_cpu_element_size(type), &size))
+    if (!self || !steno_size_multiply(elements, steno_element_size(type), &size))
         return STENO_FAIL_MEMORY(error);
     self->bytes = size > LARGEST_SMALL_BUFFER ? steno_heap_sparse(heap, size)
                                               : steno_arena_alloc(&heap->small, size, 1);
@@ -59,7 +57,7 @@ static steno_status read_buffer(steno_backend *backend, const steno_buffer *buff
 
 static void discard_rows(steno_view view, int first, int count)
 {
-    const size_t size = steno_cpu_element_size(view.buffer->type), row = (size_t)view.stride * size;
+    const size_t size = steno_element_size(view.buffer->type), row = (size_t)view.stride * size;
     steno_pages_discard((char *)steno_cpu_bytes(view.buffer) + view.offset * size + (size_t)first * row,
                         (size_t)count * row);
 }
@@ -143,7 +141,7 @@ static void start(steno_backend *backend, steno_program *program, steno_counts c
 static steno_status advance(steno_backend *backend, steno_program *program, bool *done, steno_error *error)
 {
     (void)error;
-    const double deadline = steno_clock() + SLICE_SECONDS;
+    const double deadline = steno_clock() + STENO_SLICE_SECONDS;
     while (program->next < program->op_count) {
         const steno_op *op = &program->ops[program->next++];
         const int count = program->counts.of[op->count];
@@ -168,7 +166,7 @@ static void close_backend(steno_backend *backend)
     free(cpu);
 }
 
-static const steno_backend_table table = {
+const steno_backend_table steno_cpu_table = {
     .create_buffer = create_buffer,
     .write_buffer = write_buffer,
     .read_buffer = read_buffer,
@@ -196,7 +194,7 @@ steno_status steno_cpu_backend_open(steno_backend **backend, steno_pool *pool, s
     cpu->product = is_int8 ? &cpu->kernels.int8 : cpu->float_product;
     cpu->value_product = is_int8 ? &cpu->kernels.int16 : cpu->float_product;
     cpu->head = (steno_backend){
-        .table = &table,
+        .table = &steno_cpu_table,
         .device = "cpu",
         .precision = is_int8 ? STENO_PRECISION_INT8 : precision,
         .activation_type = STENO_F32,

@@ -58,7 +58,7 @@ static const char *keep_text(steno_cpu *cpu, const char *text)
     return text ? steno_arena_copy(&cpu->heap.small, text, strlen(text)) : NULL;
 }
 
-void steno_cpu_seek_copy(steno_backend *backend, steno_cpu_shelf shelf, uint64_t source)
+void steno_cpu_open_copy(steno_backend *backend, steno_cpu_copy_cache cache, uint64_t source)
 {
     steno_cpu *cpu = (steno_cpu *)backend;
     if (!cpu->product->is_quantised) /* floats are packed quickly, and are large */
@@ -67,9 +67,9 @@ void steno_cpu_seek_copy(steno_backend *backend, steno_cpu_shelf shelf, uint64_t
     snprintf(isa, sizeof isa, "%s", cpu->kernels.isa);
     for (char *letter = isa; *letter; letter++)
         *letter = isalnum((unsigned char)*letter) ? *letter : '_';
-    char *path = steno_format("%s/" NAME_START "%016" PRIx64 "-%s-" STENO_VERSION, shelf.folder, source, isa);
-    shelf.folder = keep_text(cpu, shelf.folder);
-    cpu->copy = (steno_cpu_copy){.shelf = shelf, .path = shelf.folder ? keep_text(cpu, path) : NULL};
+    char *path = steno_format("%s/" NAME_START "%016" PRIx64 "-%s-" STENO_VERSION, cache.folder, source, isa);
+    cache.folder = keep_text(cpu, cache.folder);
+    cpu->copy = (steno_cpu_copy){.cache = cache, .path = cache.folder ? keep_text(cpu, path) : NULL};
     free(path);
     if (cpu->copy.path)
         steno_mapping_open(&cpu->copy.file, cpu->copy.path, NULL);
@@ -106,8 +106,7 @@ static bool delete_oldest_if_over(const char *folder, uint64_t most_bytes)
     int64_t oldest_time = INT64_MAX;
     uint64_t bytes = 0;
     for (size_t i = 0; i < names.count; i++) {
-        char *path =
-            strstr(names.items[i], NAME_START) ? steno_format("%s/%s", folder, names.items[i]) : NULL;
+        char *path = strstr(names.items[i], NAME_START) ? steno_path_join(folder, names.items[i]) : NULL;
         const steno_path_info info = path ? steno_path_inspect(path) : (steno_path_info){0};
         bytes += info.size;
         if (info.kind == STENO_PATH_FILE && info.modified < oldest_time) {
@@ -128,10 +127,10 @@ static void write_copy(void *context)
 {
     const steno_cpu_copy *copy = context;
     steno_atomic_file out;
-    if (steno_folder_create(copy->shelf.folder, NULL) != STENO_OK)
+    if (steno_folder_create(copy->cache.folder, NULL) != STENO_OK)
         return;
     steno_path_remove(copy->path, NULL);
-    while (delete_oldest_if_over(copy->shelf.folder, copy->shelf.most_bytes - copy->next))
+    while (delete_oldest_if_over(copy->cache.folder, copy->cache.most_bytes - copy->next))
         continue;
     if (steno_atomic_file_open(&out, copy->path, NULL) != STENO_OK)
         return;
@@ -144,10 +143,10 @@ static void write_copy(void *context)
     steno_atomic_file_commit(&out, NULL);
 }
 
-void steno_cpu_keep_copy(steno_backend *backend)
+void steno_cpu_save_copy(steno_backend *backend)
 {
     steno_cpu_copy *copy = &((steno_cpu *)backend)->copy;
-    if (copy->is_stale && copy->next >= copy->shelf.least_bytes && copy->next <= copy->shelf.most_bytes)
+    if (copy->is_stale && copy->next >= copy->cache.least_bytes && copy->next <= copy->cache.most_bytes)
         steno_thread_start(&copy->writer, write_copy, copy, NULL);
 }
 

@@ -17,7 +17,7 @@ typedef struct steno_cpu_panels {
 
 /* All zeros is a back end that keeps none. */
 typedef struct steno_cpu_copy {
-    steno_cpu_shelf shelf;
+    steno_cpu_copy_cache cache;
     const char *path;
     steno_mapping file;
     size_t next; /* where in the file the next matrix would be */

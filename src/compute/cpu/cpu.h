@@ -13,16 +13,16 @@ steno_status steno_cpu_backend_open(steno_backend **backend, steno_pool *pool, s
 /* ---- Packed copies. The weights that one load has packed are kept in a file, which later loads map instead.
  * A copy that cannot be read, believed or written is passed over in silence. ---- */
 
-typedef struct steno_cpu_shelf {
+typedef struct steno_cpu_copy_cache {
     const char *folder;
     uint64_t least_bytes; /* fewer are packed about as quickly as they are checked */
     uint64_t most_bytes;  /* of all copies together, beyond which the oldest are deleted */
-} steno_cpu_shelf;
+} steno_cpu_copy_cache;
 
 /* Before the first matrix is made. `source` tells the model's files from all others. */
-void steno_cpu_seek_copy(steno_backend *backend, steno_cpu_shelf shelf, uint64_t source);
+void steno_cpu_open_copy(steno_backend *backend, steno_cpu_copy_cache cache, uint64_t source);
 /* After the last. If any had to be packed, a thread writes a new copy, and closing waits for it. */
-void steno_cpu_keep_copy(steno_backend *backend);
+void steno_cpu_save_copy(steno_backend *backend);
 
 /* ---- Floors ---------------------------------------------------------------------------------------- */
 

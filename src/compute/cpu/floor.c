@@ -1,4 +1,4 @@
-/* How long ops would take if nothing but their products, or nothing but their reading, took time. */
+/* How long ops would take if only their products, or only their reading, took time. */
 #include "compute/cpu/state.h"
 
 #include "base/cpu.h"
@@ -6,63 +6,6 @@
 
 #include <math.h>
 #include <string.h>
-
-/* ---- Counting -------------------------------------------------------------------------------------- */
-
-static const steno_cpu_product *product_of(const steno_cpu_kernels *kernels, int format)
-{
-    const steno_cpu_product *products[] = {&kernels->f32, &kernels->f16, &kernels->int8, &kernels->int16};
-    return products[format];
-}
-
-static void count_product(steno_cpu *cpu, const steno_cpu_product *product, double terms)
-{
-    for (int format = 0; format < STENO_CPU_FORMATS; format++)
-        if (product == product_of(&cpu->kernels, format))
-            cpu->effort.operations[format] += 2 * terms;
-}
-
-static void count_attention(steno_cpu *cpu, const steno_attention_op *op, int count)
-{
-    const steno_group *groups = steno_cpu_bytes(op->groups.table);
-    const size_t element =
-        op->store ? (size_t)cpu->head.store_element_size : steno_cpu_element_size(op->keys.buffer->type);
-    double terms = 0;
-    for (int i = 0; i < count; i++) {
-        const double values = (double)groups[i].keys * op->queries.columns;
-        terms += values * groups[i].rows;
-        if (op->store || op->groups.max_rows < groups[i].keys) /* others were written a moment ago */
-            cpu->effort.bytes += 2 * values * (double)element;
-    }
-    count_product(cpu, cpu->product, op->relative.table.buffer ? 2 * terms : terms);
-    count_product(cpu, cpu->value_product, terms);
-}
-
-void steno_cpu_count_effort(steno_cpu *cpu, const steno_op *op, int count)
-{
-    if (op->kind == STENO_OP_ATTENTION)
-        count_attention(cpu, &op->attention, count);
-    if (op->kind != STENO_OP_LINEAR)
-        return;
-    const steno_cpu_matrix *matrix = (const steno_cpu_matrix *)op->linear.weights;
-    count_product(cpu, matrix->product, (double)count * matrix->head.inputs * matrix->head.outputs);
-    cpu->effort.bytes += (double)steno_cpu_matrix_bytes(matrix);
-}
-
-void steno_cpu_collect_effort(steno_backend *backend, double share, steno_cpu_effort *sum)
-{
-    if (strcmp(backend->device, "cpu") != 0)
-        return;
-    steno_cpu_effort *effort = &((steno_cpu *)backend)->effort;
-    if (sum) {
-        for (int format = 0; format < STENO_CPU_FORMATS; format++)
-            sum->operations[format] += share * effort->operations[format];
-        sum->bytes += share * effort->bytes;
-    }
-    *effort = (steno_cpu_effort){0};
-}
-
-/* ---- Measuring ------------------------------------------------------------------------------------- */
 
 /* Short against a busy system's time slice, so that some round runs undisturbed. */
 #define ROUND_SECONDS 1e-3
@@ -156,7 +99,7 @@ steno_status steno_cpu_floor(double *seconds, steno_pool *pool, const steno_cpu_
     for (int format = 0; format < STENO_CPU_FORMATS; format++) {
         if (effort->operations[format] == 0)
             continue;
-        const steno_cpu_product *product = product_of(&kernels, format);
+        const steno_cpu_product *product = steno_cpu_product_of(&kernels, format);
         STENO_TRY(time_trial(&each, pool, multiply_in_cache,
                              (trial){.product = product, .share = 3 * OPERAND_BYTES}, error));
         *seconds += each * effort->operations[format] /

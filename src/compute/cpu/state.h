@@ -24,6 +24,8 @@ typedef struct steno_cpu {
     steno_cpu_effort effort;
 } steno_cpu;
 
+extern const steno_backend_table steno_cpu_table;
+
 typedef struct steno_cpu_buffer {
     steno_buffer head;
     char *bytes;
@@ -55,15 +57,20 @@ static inline void *steno_cpu_bytes(const steno_buffer *buffer)
     return buffer ? ((const steno_cpu_buffer *)buffer)->bytes : NULL;
 }
 
-static inline size_t steno_cpu_element_size(steno_dtype type)
+/* `format` is one of STENO_CPU_FORMATS. */
+static inline const steno_cpu_product *steno_cpu_product_of(const steno_cpu_kernels *kernels, int format)
 {
-    return type == STENO_F16 ? sizeof(uint16_t) : sizeof(float);
+    const steno_cpu_product *products[] = {[STENO_CPU_F32] = &kernels->f32,
+                                           [STENO_CPU_F16] = &kernels->f16,
+                                           [STENO_CPU_INT8] = &kernels->int8,
+                                           [STENO_CPU_INT16] = &kernels->int16};
+    return products[format];
 }
 
 /* The part of a view that starts at this row and column. */
 static inline steno_cpu_rows steno_cpu_view_from(const steno_view *view, int row, int column)
 {
-    const size_t element = steno_cpu_element_size(view->buffer->type);
+    const size_t element = steno_element_size(view->buffer->type);
     const ptrdiff_t stride = view->stride * (ptrdiff_t)element;
     char *base = (char *)steno_cpu_bytes(view->buffer) + (view->offset + (size_t)column) * element;
     const int32_t *index = steno_cpu_bytes(view->index);
@@ -87,7 +94,7 @@ static inline void steno_cpu_fetch(const steno_cpu *cpu, const steno_view *view,
                                    int column, int columns)
 {
     const steno_cpu_rows from = steno_cpu_view_from(view, row, column);
-    cpu->kernels.fetch(&from, 0, rows, (size_t)columns * steno_cpu_element_size(view->buffer->type));
+    cpu->kernels.fetch(&from, 0, rows, (size_t)columns * steno_element_size(view->buffer->type));
 }
 
 /* ---- share.c --------------------------------------------------------------------------------------- */

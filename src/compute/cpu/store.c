@@ -58,7 +58,7 @@ static head_rows open_rows(const steno_cpu *cpu, const steno_view *view, int fir
                       steno_cpu_view_from(view, first, index * size),
                       count,
                       size,
-                      (size_t)size * steno_cpu_element_size(view->buffer->type),
+                      (size_t)size * steno_element_size(view->buffer->type),
                       {0}};
     self.rows.stride *= step;
     const int samples = STENO_MIN(count, CENTRE_SAMPLES);

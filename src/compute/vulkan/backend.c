@@ -22,7 +22,7 @@ static steno_status create_buffer(steno_backend *head, steno_dtype type, size_t 
     steno_vulkan_backend *backend = steno_vulkan_backend_of(head);
     steno_vulkan_buffer *buffer = steno_arena_alloc(&backend->objects, 1, sizeof *buffer);
     size_t size;
-    if (!buffer || !steno_size_multiply(elements, steno_vulkan_element_size(type), &size))
+    if (!buffer || !steno_size_multiply(elements, steno_element_size(type), &size))
         return STENO_FAIL_MEMORY(error);
     steno_vulkan_heap *heap = use == STENO_BUFFER_OUTPUT ? &backend->host_heap : &backend->device_heap;
     STENO_TRY(take_zeroed(backend, heap, size, &buffer->bound, error));
@@ -112,7 +112,7 @@ static steno_backend describe(const steno_vulkan_device *device, steno_vulkan_ti
                           .precision = precision,
                           .activation_type = tier == STENO_VULKAN_COOPERATIVE ? STENO_F16 : STENO_F32,
                           .cache_type = cache_type,
-                          .store_element_size = (int)steno_vulkan_element_size(cache_type),
+                          .store_element_size = (int)steno_element_size(cache_type),
                           .batch_rows = plan->batch_rows,
                           .max_buffer_bytes = (size_t)plan->max_buffer_bytes,
                           .memory_budget = plan->memory_budget};

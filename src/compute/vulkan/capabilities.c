@@ -15,7 +15,6 @@ static void take_identity(steno_vulkan_capabilities *out, const steno_vulkan_pro
     else
         snprintf(out->driver, sizeof out->driver, "version 0x%x", (unsigned)properties->driverVersion);
     out->vendor = properties->vendorID;
-    out->device_id = properties->deviceID;
     out->driver_version = properties->driverVersion;
     out->driver_id = driver->driverID;
     out->type = properties->deviceType;
@@ -34,9 +33,7 @@ static void take_limits(steno_vulkan_capabilities *out, const steno_vulkan_profi
     out->timestamp_period = limits->timestampPeriod;
     out->shared_bytes = limits->maxComputeSharedMemorySize;
     out->max_threads = STENO_MIN(limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]);
-    memcpy(out->max_groups, limits->maxComputeWorkGroupCount, sizeof out->max_groups);
     out->storage_bindings = limits->maxPerStageDescriptorStorageBuffers;
-    out->max_allocations = limits->maxMemoryAllocationCount;
     out->max_binding_bytes = limits->maxStorageBufferRange;
     out->max_allocation_bytes = profile->allocation.maxMemoryAllocationSize;
     out->binding_alignment =
@@ -75,21 +72,14 @@ static void take_features(steno_vulkan_capabilities *out, const steno_vulkan_pro
 {
     const bool has_12 = out->api_version >= VK_API_VERSION_1_2,
                has_13 = out->api_version >= VK_API_VERSION_1_3;
-    out->short_integers = profile->core10.shaderInt16;
-    out->long_integers = profile->core10.shaderInt64;
-    out->storage_16bit = has_12 && profile->core11.storageBuffer16BitAccess;
-    out->storage_8bit = has_12 && profile->core12.storageBuffer8BitAccess;
     out->half_arithmetic = has_12 && profile->core12.shaderFloat16;
     out->memory_model = has_12 && profile->core12.vulkanMemoryModel;
-    out->buffer_addresses = has_12 && profile->core12.bufferDeviceAddress;
-    out->integer_dot = has_13 && profile->core13.shaderIntegerDotProduct;
     out->cooperative_matrices = has_13 && profile->matrices.cooperativeMatrix &&
                                 steno_vulkan_profile_lists(profile, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
     out->subgroup_votes = profile->subgroups.supportedOperations & VK_SUBGROUP_FEATURE_VOTE_BIT;
     out->fixed_subgroups = has_13 && profile->core13.subgroupSizeControl &&
                            profile->core13.computeFullSubgroups &&
                            (profile->subgroup_sizes.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT);
-    out->default_lanes = profile->subgroups.subgroupSize;
     out->min_lanes = profile->subgroup_sizes.minSubgroupSize;
     out->max_lanes = profile->subgroup_sizes.maxSubgroupSize;
 }

@@ -15,7 +15,7 @@ typedef struct steno_vulkan_tile {
 typedef struct steno_vulkan_capabilities {
     char name[VK_MAX_PHYSICAL_DEVICE_NAME_SIZE];
     char driver[160]; /* its name and version */
-    uint32_t vendor, device_id, driver_version;
+    uint32_t vendor, driver_version;
     uint8_t uuid[VK_UUID_SIZE], driver_uuid[VK_UUID_SIZE], pipeline_cache_uuid[VK_UUID_SIZE];
     VkDriverId driver_id; /* 0 if it does not say */
     VkPhysicalDeviceType type;
@@ -27,16 +27,15 @@ typedef struct steno_vulkan_capabilities {
     uint32_t timestamp_bits; /* on that family; 0 if it has no timestamps */
     float timestamp_period;  /* nanoseconds a tick */
 
-    uint32_t shared_bytes, max_threads, max_groups[3], storage_bindings, max_allocations;
+    uint32_t shared_bytes, max_threads, storage_bindings;
     uint64_t max_binding_bytes, max_allocation_bytes, binding_alignment;
     VkPhysicalDeviceMemoryProperties memory;
     uint64_t free_bytes[VK_MAX_MEMORY_HEAPS]; /* the heap's size if the driver keeps no budget */
 
     /* Each is true only if its version or extension is listed and its own bit is set. */
     bool half_arithmetic, memory_model, subgroup_votes, cooperative_matrices;
-    bool buffer_addresses, storage_16bit, storage_8bit, short_integers, long_integers, integer_dot;
     bool fixed_subgroups; /* a compute shader can require full subgroups of a size */
-    uint32_t default_lanes, min_lanes, max_lanes;
+    uint32_t min_lanes, max_lanes;
     steno_vulkan_tile tiles[STENO_VULKAN_MAX_TILES];
     int tile_count;
 } steno_vulkan_capabilities;

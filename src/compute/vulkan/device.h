@@ -1,4 +1,4 @@
-/* An opened device, as its back ends and its keeper see it. */
+/* An opened device, as its back ends and engine/gpu see it. */
 #ifndef STENO_COMPUTE_VULKAN_DEVICE_H
 #define STENO_COMPUTE_VULKAN_DEVICE_H
 

@@ -2,13 +2,12 @@
 
 #include <stdlib.h>
 
-enum { MAX_GRID = 65535 };
-
 void steno_vulkan_add(steno_vulkan_dispatches *out, const steno_vulkan_dispatch *dispatch)
 {
     if (out->error.status != STENO_OK)
         return;
-    if (dispatch->grid[0] > MAX_GRID || dispatch->grid[1] > MAX_GRID || dispatch->grid[2] > MAX_GRID) {
+    if (STENO_MAX(dispatch->grid[0], STENO_MAX(dispatch->grid[1], dispatch->grid[2])) >
+        STENO_VULKAN_MAX_GRID) {
         steno_error_set(&out->error, STENO_ERROR_UNSUPPORTED, "a batch of %d is too large for a GPU",
                         out->limit);
         return;
@@ -25,8 +24,7 @@ void steno_vulkan_add(steno_vulkan_dispatches *out, const steno_vulkan_dispatch 
 static void note_input(steno_vulkan_dispatches *out, const steno_buffer *head, size_t elements)
 {
     const steno_vulkan_input input = {steno_vulkan_buffer_of(head),
-                                      STENO_MIN(elements, head->elements) *
-                                          steno_vulkan_element_size(head->type)};
+                                      STENO_MIN(elements, head->elements) * steno_element_size(head->type)};
     if (head->use != STENO_BUFFER_INPUT || input.size == 0)
         return;
     for (size_t i = 0; i < out->inputs.count; i++)
@@ -53,8 +51,7 @@ shader_view steno_vulkan_bind_view(steno_vulkan_dispatches *out, steno_vulkan_di
     steno_vulkan_bind(out, dispatch, binding, view.buffer);
     steno_vulkan_bind(out, dispatch, binding + 1, view.index);
     return (shader_view){(uint32_t)(view.offset / 8), (uint32_t)view.stride / 8,
-                         VIEW_PRESENT | (view.buffer->type == STENO_F16 ? VIEW_HALF : 0) |
-                             (view.index ? VIEW_INDEXED : 0)};
+                         steno_vulkan_view_flags(view.buffer->type) | (view.index ? VIEW_INDEXED : 0)};
 }
 
 /* Dispatches that were made earlier keep the smaller region that they have bound. */
@@ -80,7 +77,7 @@ steno_vulkan_region steno_vulkan_arrivals(steno_vulkan_dispatches *out, uint32_t
 
 int steno_vulkan_pieces(const steno_vulkan_dispatches *out, double work)
 {
-    return 1 + (int)(work / (out->backend->device->plan.assumed_speed * STENO_VULKAN_SLICE_SECONDS));
+    return 1 + (int)(work / (out->backend->device->plan.assumed_speed * STENO_SLICE_SECONDS));
 }
 
 steno_vulkan_kernel steno_vulkan_cooperative_kernel(const steno_vulkan_plan *plan, uint32_t shader,

@@ -6,7 +6,6 @@
 
 /* Work is counted in floating-point operations, and a byte that is read once as so many of them. */
 enum { STENO_VULKAN_WORK_PER_BYTE = 32 };
-#define STENO_VULKAN_SLICE_SECONDS 0.05
 
 typedef struct steno_vulkan_dispatch {
     steno_vulkan_kernel kernel;
@@ -62,6 +61,12 @@ void steno_vulkan_bind(steno_vulkan_dispatches *out, steno_vulkan_dispatch *disp
                        const steno_buffer *buffer);
 shader_view steno_vulkan_bind_view(steno_vulkan_dispatches *out, steno_vulkan_dispatch *dispatch, int binding,
                                    steno_view view);
+/* The flags of a view that is present and has no index. */
+static inline uint32_t steno_vulkan_view_flags(steno_dtype type)
+{
+    return VIEW_PRESENT | (type == STENO_F16 ? VIEW_HALF : 0);
+}
+
 /* At least `size` bytes, or `count` counters. */
 steno_vulkan_region steno_vulkan_scratch(steno_vulkan_dispatches *out, uint64_t size);
 steno_vulkan_region steno_vulkan_arrivals(steno_vulkan_dispatches *out, uint32_t count);

@@ -9,7 +9,7 @@ static uint32_t tile_values(const steno_vulkan_plan *plan)
     return plan->tile.columns * plan->tile.depth;
 }
 
-/* As weight_tiles.glsl puts them on its desk. */
+/* The order in which weight_tiles.glsl stages a tile in shared memory. */
 static steno_vulkan_fragments staged_order(const steno_vulkan_plan *plan)
 {
     steno_vulkan_fragments order = {.holders = plan->lanes, .lane_outputs = 1};

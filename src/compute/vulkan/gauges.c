@@ -44,19 +44,9 @@ static steno_status bind_output(steno_vulkan_gauges *gauges, const steno_vulkan_
                                 steno_error *error)
 {
     steno_vulkan_device *device = gauges->device;
-    const VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, STENO_VULKAN_STORAGE_BINDINGS},
-                                          {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, 1}};
-    const VkDescriptorPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-                                             .maxSets = 1,
-                                             .poolSizeCount = STENO_COUNT(sizes),
-                                             .pPoolSizes = sizes};
-    STENO_TRY(STENO_VULKAN_CREATE(device, error, vkCreateDescriptorPool, &pool, &gauges->descriptors));
-    const VkDescriptorSetAllocateInfo one = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
-                                             .descriptorPool = gauges->descriptors,
-                                             .descriptorSetCount = 1,
-                                             .pSetLayouts = &device->pipelines.set_layout};
     VkDescriptorSet set;
-    STENO_TRY(STENO_VULKAN_CALL(device, error, vkAllocateDescriptorSets, device->handle, &one, &set));
+    STENO_TRY(steno_vulkan_descriptor_pool_create(device, 1, &gauges->descriptors, error));
+    STENO_TRY(steno_vulkan_descriptor_set_create(device, gauges->descriptors, &set, error));
     const VkDescriptorBufferInfo buffer = {out->buffer, out->offset, out->size};
     const VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                         .dstSet = set,

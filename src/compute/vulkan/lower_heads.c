@@ -34,7 +34,7 @@ static shader_view address_store(const steno_vulkan_dispatches *out, steno_vulka
     dispatch->parameters.heads.slot_rows = (uint32_t)(store->heads * store->max_keys);
     dispatch->parameters.heads.head_stride = (uint32_t)store->max_keys * octets;
     dispatch->kernel.format = format_of(type);
-    return (shader_view){0, octets, VIEW_PRESENT | (type == STENO_F16 ? VIEW_HALF : 0)};
+    return (shader_view){0, octets, steno_vulkan_view_flags(type)};
 }
 
 static void bind_store(const steno_vulkan_dispatches *out, steno_vulkan_dispatch *dispatch,

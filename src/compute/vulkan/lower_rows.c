@@ -114,10 +114,9 @@ static void prepare_input(steno_vulkan_dispatches *out, const steno_linear_op *o
 {
     const steno_dtype type = out->backend->head.activation_type;
     const uint32_t octets = product->parameters.rows.inputs;
-    const uint64_t size = (uint64_t)(rows.end - rows.first) * octets * 8 * steno_vulkan_element_size(type);
+    const uint64_t size = (uint64_t)(rows.end - rows.first) * octets * 8 * steno_element_size(type);
     /* The offset wraps around, which puts the first row at the start. */
-    const shader_view prepared = {0U - rows.first * octets, octets,
-                                  VIEW_PRESENT | (type == STENO_F16 ? VIEW_HALF : 0)};
+    const shader_view prepared = {0U - rows.first * octets, octets, steno_vulkan_view_flags(type)};
 
     steno_vulkan_dispatch norm = begin_norm(out, op->in, op->norm, rows);
     norm.bindings[BIND_OUT] = product->bindings[BIND_IN] = steno_vulkan_scratch(out, size);

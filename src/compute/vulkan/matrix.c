@@ -26,7 +26,7 @@ typedef struct packing {
 
 static size_t value_bytes(uint32_t format)
 {
-    return format == WEIGHTS_INT8 ? 1 : steno_vulkan_element_size(types[format]);
+    return format == WEIGHTS_INT8 ? 1 : steno_element_size(types[format]);
 }
 
 /* ---- The order of a slab --------------------------------------------------------------------------- */
@@ -169,10 +169,10 @@ static void lay_out(const steno_vulkan_backend *backend, steno_vulkan_matrix *ma
     for (uint32_t k = 0; !tiled && k < SLAB_INPUTS; k++)
         place_value(job, k, 0, k, 0);
 
-    /* A dispatch has at most 65,535 workgroups in a row, and the narrowest makes 8 outputs or a strip. */
+    /* A part's outputs must fit one dispatch, and the narrowest workgroup makes 8 of them, or a strip. */
     const int unit = STENO_MAX(job->strip_rows, 8);
-    matrix->part_rows =
-        unit * (int)STENO_CLAMP(backend->head.max_buffer_bytes / bytes_of(job, unit), 1, 65535);
+    matrix->part_rows = unit * (int)STENO_CLAMP(backend->head.max_buffer_bytes / bytes_of(job, unit), 1,
+                                                STENO_VULKAN_MAX_GRID);
 }
 
 steno_status steno_vulkan_matrix_create(steno_backend *head, const steno_matrix_source *source,
@@ -193,7 +193,7 @@ steno_status steno_vulkan_matrix_create(steno_backend *head, const steno_matrix_
     matrix->parts =
         steno_arena_alloc(&backend->objects, (size_t)STENO_DIVIDE_UP(matrix->head.outputs, matrix->part_rows),
                           sizeof *matrix->parts);
-    const size_t workers = backend->pool ? (size_t)steno_pool_threads(backend->pool) : 1;
+    const size_t workers = (size_t)steno_pool_threads(backend->pool);
     job.floats = calloc(workers * job.slabs * SLAB_INPUTS, sizeof(float));
     job.encoded = malloc(workers * matrix->strip_bytes);
     const steno_status status = matrix->parts && job.floats && job.encoded

@@ -63,6 +63,29 @@ void steno_vulkan_pipelines_close(steno_vulkan_device *device)
     device->api.vkDestroyDescriptorSetLayout(device->handle, pipelines->set_layout, NULL);
 }
 
+steno_status steno_vulkan_descriptor_pool_create(steno_vulkan_device *device, uint32_t sets,
+                                                 VkDescriptorPool *pool, steno_error *error)
+{
+    const VkDescriptorPoolSize sizes[] = {
+        {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, sets * STENO_VULKAN_STORAGE_BINDINGS},
+        {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, sets}};
+    const VkDescriptorPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                             .maxSets = sets,
+                                             .poolSizeCount = STENO_COUNT(sizes),
+                                             .pPoolSizes = sizes};
+    return STENO_VULKAN_CREATE(device, error, vkCreateDescriptorPool, &info, pool);
+}
+
+steno_status steno_vulkan_descriptor_set_create(steno_vulkan_device *device, VkDescriptorPool pool,
+                                                VkDescriptorSet *set, steno_error *error)
+{
+    const VkDescriptorSetAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+                                              .descriptorPool = pool,
+                                              .descriptorSetCount = 1,
+                                              .pSetLayouts = &device->pipelines.set_layout};
+    return STENO_VULKAN_CALL(device, error, vkAllocateDescriptorSets, device->handle, &info, set);
+}
+
 /* ---- The driver's cache ---------------------------------------------------------------------------- */
 
 void steno_vulkan_cache_begin(steno_vulkan_device *device, const void *bytes, size_t size)

@@ -76,6 +76,12 @@ static inline VkDescriptorType steno_vulkan_binding_type(uint32_t binding)
 
 steno_status steno_vulkan_pipelines_open(steno_vulkan_device *device, steno_error *error);
 void steno_vulkan_pipelines_close(steno_vulkan_device *device);
+/* A pool with room for `sets` descriptor sets of that layout, and one set from it. */
+steno_status steno_vulkan_descriptor_pool_create(steno_vulkan_device *device, uint32_t sets,
+                                                 VkDescriptorPool *pool, steno_error *error);
+steno_status steno_vulkan_descriptor_set_create(steno_vulkan_device *device, VkDescriptorPool pool,
+                                                VkDescriptorSet *set, steno_error *error);
+
 /* Any thread may call it. */
 steno_status steno_vulkan_pipeline_get(steno_vulkan_device *device, const steno_vulkan_kernel *kernel,
                                        VkPipeline *pipeline, steno_error *error);

@@ -41,31 +41,19 @@ static steno_status create_descriptor_pool(recorder *record, steno_error *error)
 {
     steno_vulkan_backend *backend = record->dispatches.backend;
     const uint32_t sets = (uint32_t)(record->dispatches.list.count + record->dispatches.inputs.count + 1);
-    const VkDescriptorPoolSize sizes[] = {
-        {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, sets * STENO_VULKAN_STORAGE_BINDINGS},
-        {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, sets}};
-    const VkDescriptorPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-                                             .maxSets = sets,
-                                             .poolSizeCount = STENO_COUNT(sizes),
-                                             .pPoolSizes = sizes};
     if (!STENO_ARRAY_RESERVE(&backend->descriptor_pools, 1)) /* NOLINT(bugprone-sizeof-expression): handles */
         return STENO_FAIL_MEMORY(error);
-    STENO_TRY(
-        STENO_VULKAN_CREATE(record->device, error, vkCreateDescriptorPool, &info, &record->descriptors));
+    STENO_TRY(steno_vulkan_descriptor_pool_create(record->device, sets, &record->descriptors, error));
     backend->descriptor_pools.items[backend->descriptor_pools.count++] = record->descriptors;
     return STENO_OK;
 }
 
 /* Bindings that have nothing to read get the counts too, which no shader writes. */
-static steno_status describe(const recorder *record, const steno_vulkan_dispatch *dispatch,
-                             VkDescriptorSet *set, steno_error *error)
+static steno_status create_descriptor_set(const recorder *record, const steno_vulkan_dispatch *dispatch,
+                                          VkDescriptorSet *set, steno_error *error)
 {
-    const steno_vulkan_device *device = record->device;
-    const VkDescriptorSetAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
-                                              .descriptorPool = record->descriptors,
-                                              .descriptorSetCount = 1,
-                                              .pSetLayouts = &device->pipelines.set_layout};
-    STENO_TRY(STENO_VULKAN_CALL(device, error, vkAllocateDescriptorSets, device->handle, &info, set));
+    steno_vulkan_device *device = record->device;
+    STENO_TRY(steno_vulkan_descriptor_set_create(device, record->descriptors, set, error));
     VkDescriptorBufferInfo buffers[BIND_COUNTS + 1];
     VkWriteDescriptorSet writes[BIND_COUNTS + 1];
     for (uint32_t i = 0; i <= BIND_COUNTS; i++) {
@@ -92,7 +80,7 @@ static steno_status record_dispatch(recorder *record, const steno_vulkan_dispatc
     VkPipeline pipeline;
     VkDescriptorSet set;
     STENO_TRY(steno_vulkan_pipeline_get(record->device, &dispatch->kernel, &pipeline, error));
-    STENO_TRY(describe(record, dispatch, &set, error));
+    STENO_TRY(create_descriptor_set(record, dispatch, &set, error));
     if (pipeline != record->bound)
         api->vkCmdBindPipeline(record->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     record->bound = pipeline;
@@ -147,7 +135,7 @@ static steno_status begin_chunk(recorder *record, steno_error *error)
 /* Records dispatches from `*next` on, until the chunk is full and nothing is left in the scratch region. */
 static steno_status record_chunk(recorder *record, size_t *next, steno_error *error)
 {
-    const double full = record->device->plan.assumed_speed * STENO_VULKAN_SLICE_SECONDS / CHUNKS_PER_SLICE;
+    const double full = record->device->plan.assumed_speed * STENO_SLICE_SECONDS / CHUNKS_PER_SLICE;
     chunk_work *work = &record->program->work[record->program->chunk_count];
     STENO_TRY(begin_chunk(record, error));
     double total = 0;
@@ -173,9 +161,7 @@ static steno_status record_program(recorder *record, steno_error *error)
 {
     steno_vulkan_backend *backend = record->dispatches.backend;
     vulkan_program *program = record->program;
-    const steno_error *failure = &record->dispatches.error;
-    if (failure->status != STENO_OK)
-        return STENO_FAIL(error, failure->status, "%s", failure->message);
+    STENO_TRY(steno_error_pass(error, &record->dispatches.error));
     const size_t most_chunks = record->dispatches.list.count + 1;
     program->chunks = steno_arena_alloc(&backend->objects, most_chunks, sizeof(VkCommandBuffer));
     program->work = steno_arena_alloc(&backend->objects, most_chunks, sizeof *program->work);
@@ -242,7 +228,7 @@ static uint32_t measure_slice(const vulkan_program *program, double *work)
     *work = live_work(program, program->next_chunk);
     for (; end < program->chunk_count; end++) {
         const double more = *work + live_work(program, end);
-        if (more > program->speed * STENO_VULKAN_SLICE_SECONDS)
+        if (more > program->speed * STENO_SLICE_SECONDS)
             break;
         *work = more;
     }
@@ -253,7 +239,7 @@ static uint32_t measure_slice(const vulkan_program *program, double *work)
  * only double the speed, and cannot lower it: its time is mostly the trip to the device. */
 static void learn_speed(vulkan_program *program, double work, double seconds)
 {
-    if (seconds > STENO_VULKAN_SLICE_SECONDS)
+    if (seconds > STENO_SLICE_SECONDS)
         program->speed = STENO_MAX(work / seconds, program->speed / 16);
     else if (work > program->speed * seconds)
         program->speed = work / STENO_MAX(seconds, work / (2 * program->speed));

@@ -7,18 +7,10 @@ steno_status steno_vulkan_fence_create(steno_vulkan_device *device, steno_vulkan
     return STENO_VULKAN_CREATE(device, error, vkCreateFence, &info, &fence->handle);
 }
 
-/* With the queue's lock held. */
-static steno_status report_loss(const steno_vulkan_device *device, steno_error *error)
-{
-    if (error && device->loss.status != STENO_OK)
-        *error = device->loss;
-    return device->loss.status;
-}
-
 steno_status steno_vulkan_device_status(steno_vulkan_device *device, steno_error *error)
 {
     steno_mutex_lock(&device->queue_lock);
-    const steno_status status = report_loss(device, error);
+    const steno_status status = steno_error_pass(error, &device->loss);
     steno_mutex_unlock(&device->queue_lock);
     return status;
 }
@@ -34,7 +26,7 @@ steno_status steno_vulkan_submit(steno_vulkan_device *device, const VkCommandBuf
         STENO_VULKAN_CALL(device, loss, vkResetFences, device->handle, 1, &fence->handle) == STENO_OK)
         fence->pending = STENO_VULKAN_CALL(device, loss, vkQueueSubmit, device->queue, 1, &info,
                                            fence->handle) == STENO_OK;
-    const steno_status status = report_loss(device, error);
+    const steno_status status = steno_error_pass(error, &device->loss);
     steno_mutex_unlock(&device->queue_lock);
     return status;
 }
@@ -61,7 +53,7 @@ steno_status steno_vulkan_wait(steno_vulkan_device *device, steno_vulkan_fence *
 
     steno_mutex_lock(&device->queue_lock);
     (void)steno_vulkan_check(device, result, call, NULL, &device->loss);
-    const steno_status status = report_loss(device, error);
+    const steno_status status = steno_error_pass(error, &device->loss);
     steno_mutex_unlock(&device->queue_lock);
     return status;
 }

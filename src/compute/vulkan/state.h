@@ -5,6 +5,9 @@
 #include "compute/vulkan/fragments.h"
 #include "compute/vulkan/staging.h"
 
+/* Workgroups along each axis of a dispatch that every device allows. */
+enum { STENO_VULKAN_MAX_GRID = 65535 };
+
 typedef struct steno_vulkan_backend {
     steno_backend head;
     steno_vulkan_device *device;
@@ -43,11 +46,6 @@ static inline steno_vulkan_backend *steno_vulkan_backend_of(steno_backend *backe
 static inline const steno_vulkan_buffer *steno_vulkan_buffer_of(const steno_buffer *buffer)
 {
     return (const steno_vulkan_buffer *)buffer;
-}
-
-static inline size_t steno_vulkan_element_size(steno_dtype type)
-{
-    return type == STENO_F16 ? 2 : 4;
 }
 
 #endif

@@ -70,7 +70,7 @@ static steno_status list_at(steno_gpu *gpu, steno_vulkan_tier tier, steno_error 
 steno_status steno_gpu_list(steno_gpu *gpu, steno_error *error)
 {
     steno_status status = STENO_ERROR_DEVICE;
-    for (int tier = (int)gpu->wish.highest_tier; tier >= 0 && status == STENO_ERROR_DEVICE; tier--) {
+    for (int tier = (int)gpu->filter.highest_tier; tier >= 0 && status == STENO_ERROR_DEVICE; tier--) {
         status = clear_listing(gpu, (steno_vulkan_tier)tier, error);
         if (status == STENO_OK)
             return list_at(gpu, (steno_vulkan_tier)tier, error);
@@ -97,9 +97,10 @@ static bool still_holds(const steno_gpu *gpu, const steno_gpu_verdict *verdict, 
     if (verdict->state == STENO_GPU_PASSED)
         return !(loses_to_plain(verdict) || loses_to_cpu(verdict)) || is_younger(verdict, SLOWNESS_SECONDS);
     /* Whoever names a device would rather have its last tier tried once more than get an error. */
-    const bool is_pardoned = !gpu->wish.is_automatic && tier == STENO_VULKAN_PLAIN && verdict->strikes == 1;
+    const bool gets_second_chance =
+        !gpu->filter.is_automatic && tier == STENO_VULKAN_PLAIN && verdict->strikes == 1;
     return verdict->state == STENO_GPU_WRONG ||
-           (steno_gpu_verdict_is_barred(verdict, time(NULL)) && !is_pardoned);
+           (steno_gpu_verdict_is_barred(verdict, time(NULL)) && !gets_second_chance);
 }
 
 steno_status steno_gpu_settle(steno_gpu *gpu, int index, steno_vulkan_tier tier, steno_error *error)
@@ -116,7 +117,7 @@ steno_status steno_gpu_settle(steno_gpu *gpu, int index, steno_vulkan_tier tier,
         if (!answered)
             steno_gpu_self_test(gpu, index, tier);
     }
-    if (gpu->wish.is_automatic || gpu->retests)
+    if (gpu->filter.is_automatic || gpu->retests)
         steno_gpu_time_cpu(gpu, index, tier);
     record->is_settled[tier] = true;
     return STENO_OK;
@@ -133,7 +134,7 @@ steno_status steno_gpu_judge(const steno_gpu *gpu, int index, steno_vulkan_tier 
             error, STENO_ERROR_DEVICE,
             "cooperative matrices are slower than plain shaders on %s (%.0f against %.0f GFLOP/s)",
             record->subject.label, verdict->speed / 1e9, verdict->plain_speed / 1e9);
-    if (gpu->wish.is_automatic && loses_to_cpu(verdict))
+    if (gpu->filter.is_automatic && loses_to_cpu(verdict))
         return STENO_FAIL(error, STENO_ERROR_DEVICE,
                           "the CPU is faster than %s (%.0f against %.0f GFLOP/s); the device 'vulkan' takes "
                           "the GPU all the same",
@@ -145,20 +146,20 @@ steno_status steno_gpu_judge(const steno_gpu *gpu, int index, steno_vulkan_tier 
 
 steno_vulkan_plan steno_gpu_plan(const steno_gpu *gpu, int index)
 {
-    return steno_vulkan_plan_device(&gpu->instance->devices[index].capabilities, gpu->wish.highest_tier);
+    return steno_vulkan_plan_device(&gpu->instance->devices[index].capabilities, gpu->filter.highest_tier);
 }
 
 /* -1 if the caller would not take the device. One that cannot serve comes last, to give its reason. */
 static int rank_of(const steno_gpu *gpu, int index)
 {
-    const steno_gpu_wish *wish = &gpu->wish;
+    const steno_gpu_filter *filter = &gpu->filter;
     const steno_vulkan_plan plan = steno_gpu_plan(gpu, index);
-    if (wish->index != STENO_GPU_ANY_INDEX)
-        return index == wish->index ? plan.rank : -1;
-    if (*wish->name)
-        return strncmp(gpu->records[index].subject.name, wish->name, strlen(wish->name)) == 0 ? plan.rank
-                                                                                              : -1;
-    return (plan.software && wish->is_automatic) || (plan.rank == 0 && !plan.obstacle) ? -1 : plan.rank;
+    if (filter->index != STENO_GPU_ANY_INDEX)
+        return index == filter->index ? plan.rank : -1;
+    if (*filter->name)
+        return strncmp(gpu->records[index].subject.name, filter->name, strlen(filter->name)) == 0 ? plan.rank
+                                                                                                  : -1;
+    return (plan.software && filter->is_automatic) || (plan.rank == 0 && !plan.obstacle) ? -1 : plan.rank;
 }
 
 /* The device that ranks next after `previous`, which is -1 at first; -1 if there is none. */
@@ -206,20 +207,20 @@ static steno_status open_best_tier(steno_gpu *gpu, int index, steno_vulkan_devic
 
 static steno_status fail_to_find(const steno_gpu *gpu, steno_error *error)
 {
-    if (gpu->wish.index != STENO_GPU_ANY_INDEX)
+    if (gpu->filter.index != STENO_GPU_ANY_INDEX)
         return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "there is no device vulkan:%d; Vulkan lists %d",
-                          gpu->wish.index, gpu->instance->count);
-    if (*gpu->wish.name)
+                          gpu->filter.index, gpu->instance->count);
+    if (*gpu->filter.name)
         return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "Vulkan lists no device with the UUID %s",
-                          gpu->wish.name);
+                          gpu->filter.name);
     return STENO_FAIL(error, STENO_ERROR_UNSUPPORTED, "Vulkan lists no usable GPU");
 }
 
-/* "vulkan" is a wish for the GPU: it takes a software driver only on a machine that has nothing else. */
+/* "vulkan" asks for a GPU: it takes a software driver only on a machine that has nothing else. */
 steno_status steno_gpu_choose(steno_gpu *gpu, steno_vulkan_device **device, steno_error *passed_over,
                               steno_error *error)
 {
-    const steno_gpu_verdict *listing = &gpu->listing.verdicts[gpu->wish.highest_tier];
+    const steno_gpu_verdict *listing = &gpu->listing.verdicts[gpu->filter.highest_tier];
     *passed_over = (steno_error){0};
     if (listing->state == STENO_GPU_FAULTED)
         (void)fail_with(listing, passed_over);

@@ -16,7 +16,7 @@ static steno_status examine_device(steno_gpu_finding *finding, steno_gpu *gpu, i
         STENO_TRY(steno_gpu_settle(gpu, index, (steno_vulkan_tier)tier, error));
     memcpy(finding->verdicts, record->verdicts, sizeof finding->verdicts);
     size_t size;
-    free(steno_gpu_shelf_read(gpu->folder, &record->subject, STENO_GPU_KERNELS, &size));
+    free(steno_gpu_cache_read(gpu->folder, &record->subject, STENO_GPU_KERNELS, &size));
     finding->pipeline_cache_bytes = size;
     return STENO_OK;
 }
@@ -35,8 +35,8 @@ static void explain_choice(steno_gpu_examination *examination)
                         passed_over.message);
     else
         steno_error_set(&examination->reason, STENO_OK, "%s, and passed its self-test",
-                        examination->gpu->wish.is_automatic ? "it ranks highest, is faster than the CPU"
-                                                            : "it is what was asked for");
+                        examination->gpu->filter.is_automatic ? "it ranks highest, is faster than the CPU"
+                                                              : "it is what was asked for");
 }
 
 static steno_status examine_devices(steno_gpu_examination *examination, steno_error *error)
@@ -69,7 +69,7 @@ steno_status steno_gpu_examine(steno_gpu_examination *examination, const steno_r
     STENO_TRY(steno_gpu_create(&examination->gpu, &options, examination->pool, NULL, error));
     examination->gpu->retests = true;
     examination->remembers = examination->gpu->marker.folder != NULL;
-    if (!examination->gpu->wish.wants_cpu)
+    if (!examination->gpu->filter.wants_cpu)
         return examine_devices(examination, error);
     steno_error_set(&examination->reason, STENO_ERROR_UNSUPPORTED, "the CPU was asked for");
     return STENO_OK;

@@ -8,37 +8,38 @@
 /* ---- Options --------------------------------------------------------------------------------------- */
 
 /* What follows "vulkan:": an index, or a UUID with or without dashes. */
-static bool parse_device(steno_gpu_wish *wish, const char *text)
+static bool parse_device(steno_gpu_filter *filter, const char *text)
 {
     const size_t length = strlen(text);
     if (length >= 1 && length <= 3 && strspn(text, "0123456789") == length) {
-        wish->index = (int)strtol(text, NULL, 10);
+        filter->index = (int)strtol(text, NULL, 10);
         return true;
     }
     size_t digits = 0;
-    for (; *text && digits < sizeof wish->name - 1; text++) {
+    for (; *text && digits < sizeof filter->name - 1; text++) {
         if (isxdigit((unsigned char)*text))
-            wish->name[digits++] = (char)tolower((unsigned char)*text);
+            filter->name[digits++] = (char)tolower((unsigned char)*text);
         else if (*text != '-')
             return false;
     }
     return digits >= STENO_GPU_UUID_DIGITS && !*text;
 }
 
-static steno_status parse_wish(steno_gpu_wish *wish, const steno_runtime_options *options, steno_error *error)
+static steno_status parse_filter(steno_gpu_filter *filter, const steno_runtime_options *options,
+                                 steno_error *error)
 {
     static const char prefix[] = "vulkan:";
     const char *device = options->device, *tier = options->gpu_tier;
-    *wish = (steno_gpu_wish){.wants_cpu = strcmp(device, "cpu") == 0,
-                             .is_automatic = strcmp(device, "auto") == 0,
-                             .index = STENO_GPU_ANY_INDEX,
-                             .highest_tier = STENO_VULKAN_COOPERATIVE};
-    if (!wish->wants_cpu && !wish->is_automatic && strcmp(device, "vulkan") != 0 &&
-        (strncmp(device, prefix, strlen(prefix)) != 0 || !parse_device(wish, device + strlen(prefix))))
+    *filter = (steno_gpu_filter){.wants_cpu = strcmp(device, "cpu") == 0,
+                                 .is_automatic = strcmp(device, "auto") == 0,
+                                 .index = STENO_GPU_ANY_INDEX,
+                                 .highest_tier = STENO_VULKAN_COOPERATIVE};
+    if (!filter->wants_cpu && !filter->is_automatic && strcmp(device, "vulkan") != 0 &&
+        (strncmp(device, prefix, strlen(prefix)) != 0 || !parse_device(filter, device + strlen(prefix))))
         return STENO_FAIL(error, STENO_ERROR_ARGUMENT,
                           "the device must be auto, cpu, vulkan, vulkan:N or vulkan:UUID, not '%s'", device);
     if (tier && strcmp(tier, steno_vulkan_tier_name(STENO_VULKAN_PLAIN)) == 0)
-        wish->highest_tier = STENO_VULKAN_PLAIN;
+        filter->highest_tier = STENO_VULKAN_PLAIN;
     else if (tier && strcmp(tier, steno_vulkan_tier_name(STENO_VULKAN_COOPERATIVE)) != 0)
         return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "the GPU tier must be cooperative or plain, not '%s'",
                           tier);
@@ -58,8 +59,8 @@ steno_status steno_gpu_create(steno_gpu **created, const steno_runtime_options *
     gpu->logger = (steno_logger){options->log, options->log_user};
     gpu->pool = pool;
     gpu->memory_limit = options->memory_limit;
-    STENO_TRY(parse_wish(&gpu->wish, options, error));
-    if (gpu->wish.wants_cpu)
+    STENO_TRY(parse_filter(&gpu->filter, options, error));
+    if (gpu->filter.wants_cpu)
         return STENO_OK;
 
     gpu->entry = entry ? (PFN_vkGetInstanceProcAddr)entry : steno_vulkan_system_entry();
@@ -99,7 +100,7 @@ static steno_status start(steno_gpu *gpu, steno_error *error)
 /* Whether `auto` goes on without a GPU. Having none is no cause for a warning. */
 static bool yields_to_cpu(const steno_gpu *gpu, const steno_error *reason, steno_error *refusal)
 {
-    if (!gpu->wish.is_automatic || reason->status == STENO_ERROR_CANCELLED)
+    if (!gpu->filter.is_automatic || reason->status == STENO_ERROR_CANCELLED)
         return false;
     const bool has_gpu = reason->status != STENO_ERROR_UNSUPPORTED;
     steno_log(&gpu->logger, has_gpu ? STENO_LOG_WARNING : STENO_LOG_INFO, "using the CPU: %s",
@@ -116,14 +117,14 @@ steno_status steno_gpu_open(steno_gpu **opened, const steno_runtime_options *opt
     *opened = NULL;
     *refusal = (steno_error){0};
     steno_status status = steno_gpu_create(&gpu, options, pool, entry, error);
-    if (status == STENO_OK && !gpu->wish.wants_cpu) {
+    if (status == STENO_OK && !gpu->filter.wants_cpu) {
         steno_error reason;
         if (start(gpu, &reason) == STENO_OK) {
             *opened = gpu;
             return STENO_OK;
         }
         if (!yields_to_cpu(gpu, &reason, refusal))
-            status = STENO_FAIL(error, reason.status, "%s", reason.message);
+            status = steno_error_pass(error, &reason);
     }
     steno_gpu_close(gpu);
     return status;
@@ -172,7 +173,7 @@ void steno_gpu_begin_compiling(steno_gpu *gpu, steno_vulkan_device *device, sten
     const steno_gpu_subject *subject = &gpu->records[device->index].subject;
     if (gpu->folder) {
         size_t size;
-        void *kernels = steno_gpu_shelf_read(gpu->folder, subject, STENO_GPU_KERNELS, &size);
+        void *kernels = steno_gpu_cache_read(gpu->folder, subject, STENO_GPU_KERNELS, &size);
         gpu->kernels_checksum = steno_gpu_checksum(0, kernels, size);
         steno_gpu_marker_enter(&gpu->marker, subject, tier, "giving compiled kernels back to");
         steno_vulkan_cache_begin(device, kernels, size);
@@ -187,7 +188,7 @@ void steno_gpu_end_compiling(steno_gpu *gpu, steno_vulkan_device *device, bool k
     void *kernels = steno_vulkan_cache_end(device, &size);
     steno_gpu_marker_leave(&gpu->marker);
     if (kernels && keep_kernels && steno_gpu_checksum(0, kernels, size) != gpu->kernels_checksum)
-        steno_gpu_shelf_write(gpu->folder, &gpu->records[device->index].subject, STENO_GPU_KERNELS, kernels,
+        steno_gpu_cache_write(gpu->folder, &gpu->records[device->index].subject, STENO_GPU_KERNELS, kernels,
                               size);
     free(kernels);
 }

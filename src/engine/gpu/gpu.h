@@ -17,19 +17,19 @@ steno_status steno_gpu_open(steno_gpu **opened, const steno_runtime_options *opt
 /* After all its back ends have been released. */
 void steno_gpu_close(steno_gpu *gpu);
 
-/* A model that wants to move in. */
-typedef struct steno_gpu_tenant {
+/* A model to be loaded on the GPU. */
+typedef struct steno_gpu_model {
     const char *path; /* lets another process try the load first; may be NULL */
     const steno_model_options *options;
     /* Plans by `backend->memory_budget`. If it fails, it keeps nothing, and may be called again. */
     steno_status (*load)(void *user, steno_backend *backend, steno_error *error);
     void *user;
     uint64_t weight_bytes; /* about; lets a hopeless load fail at once */
-} steno_gpu_tenant;
+} steno_gpu_model;
 
 /* Loads with a smaller batch, in a lower tier or on the next device if it must. Any thread may call these;
  * loads take turns, so that each knows what memory the others took. */
-steno_status steno_gpu_load(steno_gpu *gpu, const steno_gpu_tenant *tenant, steno_backend **backend,
+steno_status steno_gpu_load(steno_gpu *gpu, const steno_gpu_model *model, steno_backend **backend,
                             steno_error *error);
 /* Closes the back end, and with the last one the device. */
 void steno_gpu_release(steno_gpu *gpu, steno_backend *backend);

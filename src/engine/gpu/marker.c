@@ -50,7 +50,7 @@ void steno_gpu_marker_leave(steno_gpu_marker *marker)
 static bool place(steno_gpu_marker *marker, const note *written)
 {
     if (!marker->file) {
-        char *stem = marker->folder ? steno_format("%s/" PREFIX, marker->folder) : NULL;
+        char *stem = marker->folder ? steno_path_join(marker->folder, PREFIX) : NULL;
         marker->path = stem ? steno_path_private(stem, marker) : NULL;
         free(stem);
         if (!marker->path || steno_file_open(&marker->file, marker->path, "wb", NULL) != STENO_OK ||
@@ -110,7 +110,7 @@ static void blame_noted(note *found, const char *folder)
     char reason[sizeof verdict.reason];
     snprintf(reason, sizeof reason, "a process died or hung while %.*s %.*s", (int)sizeof found->activity,
              found->activity, (int)sizeof subject->label, subject->label);
-    steno_gpu_blame(&verdict, folder, subject, (steno_vulkan_tier)found->tier, reason);
+    steno_gpu_record_fault(&verdict, folder, subject, (steno_vulkan_tier)found->tier, reason);
 }
 
 static void collect(const char *folder, const char *path, bool blame)
@@ -138,7 +138,7 @@ void steno_gpu_markers_collect(const char *folder, bool blame)
     for (size_t i = 0; i < listing.count; i++) {
         if (strncmp(listing.items[i], PREFIX ".", strlen(PREFIX ".")) != 0)
             continue;
-        char *path = steno_format("%s/%s", folder, listing.items[i]);
+        char *path = steno_path_join(folder, listing.items[i]);
         if (path)
             collect(folder, path, blame);
         free(path);

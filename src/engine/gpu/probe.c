@@ -1,7 +1,6 @@
 /* Both ends of a probe. The request is one line: numbers, then a device, a folder and a model's path with
  * nothing between them. The answer is what the other process leaves in the folder. */
 #include "engine/gpu/state.h"
-#include "engine/runtime.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +8,7 @@
 
 enum { REMEMBERED_MODELS = 64 };
 
-typedef enum task { LIST, SELF_TEST, REHEARSE } task;
+typedef enum task { LIST, SELF_TEST, LOAD } task;
 
 enum number {
     BUILD,
@@ -80,50 +79,62 @@ steno_status steno_gpu_probe_verdict(steno_gpu *gpu, steno_gpu_record *record, s
         steno_error silence;
         steno_error_set(&silence, STENO_ERROR_DEVICE, "a process gave no answer after trying %s",
                         record->subject.label);
-        steno_gpu_blame(&record->verdicts[tier], gpu->folder, &record->subject, tier, silence.message);
+        steno_gpu_record_fault(&record->verdicts[tier], gpu->folder, &record->subject, tier, silence.message);
         *answered = true;
     }
     return unless_cancelled(status, error);
 }
 
-/* Whether the load is among the latest that were survived; if `add`, it then is. */
-static bool is_rehearsed(const steno_gpu *gpu, const steno_gpu_subject *subject, uint32_t load, bool add)
+/* Checksums of the latest loads that another process has survived, newest first. Gives their number. */
+static size_t read_survived(const steno_gpu *gpu, const steno_gpu_subject *subject,
+                            uint32_t loads[REMEMBERED_MODELS])
 {
-    uint32_t loads[1 + REMEMBERED_MODELS] = {load};
     size_t size;
-    void *stored = steno_gpu_shelf_read(gpu->folder, subject, STENO_GPU_MODELS, &size);
-    const size_t count = STENO_MIN(size / sizeof load, REMEMBERED_MODELS);
-    if (stored)
-        memcpy(loads + 1, stored, count * sizeof load);
+    void *stored = steno_gpu_cache_read(gpu->folder, subject, STENO_GPU_MODELS, &size);
+    if (!stored)
+        return 0;
+    const size_t count = STENO_MIN(size / sizeof *loads, REMEMBERED_MODELS);
+    memcpy(loads, stored, count * sizeof *loads);
     free(stored);
-    for (size_t i = 1; i <= count; i++)
+    return count;
+}
+
+static bool was_survived(const steno_gpu *gpu, const steno_gpu_subject *subject, uint32_t load)
+{
+    uint32_t loads[REMEMBERED_MODELS];
+    for (size_t i = read_survived(gpu, subject, loads); i-- > 0;)
         if (loads[i] == load)
             return true;
-    if (add)
-        steno_gpu_shelf_write(gpu->folder, subject, STENO_GPU_MODELS, loads, (count + 1) * sizeof load);
-    return add;
+    return false;
+}
+
+static void note_survived(const steno_gpu *gpu, const steno_gpu_subject *subject, uint32_t load)
+{
+    uint32_t loads[1 + REMEMBERED_MODELS] = {load};
+    const size_t count = 1 + read_survived(gpu, subject, loads + 1);
+    steno_gpu_cache_write(gpu->folder, subject, STENO_GPU_MODELS, loads, count * sizeof load);
 }
 
 /* Only a marker counts against the device here: a load can fail or take long for many other reasons. */
-steno_status steno_gpu_rehearse(steno_gpu *gpu, const steno_vulkan_device *device, steno_vulkan_tier tier,
-                                const steno_gpu_tenant *tenant, steno_error *error)
+steno_status steno_gpu_probe_load(steno_gpu *gpu, const steno_vulkan_device *device, steno_vulkan_tier tier,
+                                  const steno_gpu_model *model, steno_error *error)
 {
-    if (!gpu->probe || !tenant->path || device->plan.software)
+    if (!gpu->probe || !model->path || device->plan.software)
         return STENO_OK;
     steno_gpu_record *record = &gpu->records[device->index];
-    const request asked = {.numbers = {[TASK] = REHEARSE,
+    const request asked = {.numbers = {[TASK] = LOAD,
                                        [TIER] = device->plan.tier,
-                                       [PRECISION] = tenant->options->precision,
-                                       [BEAMS] = (unsigned)tenant->options->max_beam_size,
-                                       [LIVE_STREAMS] = (unsigned)tenant->options->max_live_streams,
+                                       [PRECISION] = model->options->precision,
+                                       [BEAMS] = (unsigned)model->options->max_beam_size,
+                                       [LIVE_STREAMS] = (unsigned)model->options->max_live_streams,
                                        [MEMORY_LIMIT] = gpu->memory_limit},
-                           .path = tenant->path};
+                           .path = model->path};
     /* By the file's identity, so that another name for it does not make it new. */
-    const steno_path_info file = steno_path_inspect(tenant->path);
+    const steno_path_info file = steno_path_inspect(model->path);
     const uint64_t identity[] = {file.identity, file.size};
     const uint32_t load = steno_gpu_checksum(steno_gpu_checksum(0, asked.numbers, sizeof asked.numbers),
                                              identity, sizeof identity);
-    if (is_rehearsed(gpu, &record->subject, load, false))
+    if (was_survived(gpu, &record->subject, load))
         return STENO_OK;
 
     steno_log(&gpu->logger, STENO_LOG_INFO, "compiling this model's kernels in another process first");
@@ -132,7 +143,7 @@ steno_status steno_gpu_rehearse(steno_gpu *gpu, const steno_vulkan_device *devic
     const steno_status status = ask(gpu, record, tier, &text, &answered);
     steno_string_free(&text);
     if (status != STENO_ERROR_CANCELLED && record->verdicts[tier].state == STENO_GPU_PASSED)
-        is_rehearsed(gpu, &record->subject, load, true);
+        note_survived(gpu, &record->subject, load);
     return unless_cancelled(status, error);
 }
 
@@ -148,7 +159,7 @@ static bool read_request(request *asked, const char *text, steno_arena *arena)
         text = end + 1;
     }
     const unsigned long long *numbers = asked->numbers;
-    if (numbers[BUILD] != steno_gpu_subject_of_drivers().key || numbers[TASK] > REHEARSE ||
+    if (numbers[BUILD] != steno_gpu_subject_of_drivers().key || numbers[TASK] > LOAD ||
         numbers[TIER] >= STENO_GPU_TIERS || numbers[DEVICE_LENGTH] > strlen(text) ||
         numbers[FOLDER_LENGTH] > strlen(text) - numbers[DEVICE_LENGTH])
         return false;
@@ -176,7 +187,7 @@ static steno_status answer_self_test(steno_gpu *gpu, steno_vulkan_tier tier, ste
 {
     for (int i = 0; i < gpu->instance->count; i++) {
         steno_gpu_record *record = &gpu->records[i];
-        if (strcmp(record->subject.name, gpu->wish.name) == 0) {
+        if (strcmp(record->subject.name, gpu->filter.name) == 0) {
             steno_gpu_verdict_read(&record->verdicts[tier], gpu->folder, &record->subject, tier);
             steno_gpu_self_test(gpu, i, tier);
             return STENO_OK;
@@ -187,11 +198,11 @@ static steno_status answer_self_test(steno_gpu *gpu, steno_vulkan_tier tier, ste
 }
 
 static steno_status answer_verdict(const request *asked, const steno_runtime_options *options,
-                                   steno_function *entry, steno_error *error)
+                                   steno_error *error)
 {
     const steno_vulkan_tier tier = (steno_vulkan_tier)asked->numbers[TIER];
     steno_gpu *gpu;
-    steno_status status = steno_gpu_create(&gpu, options, NULL, entry, error);
+    steno_status status = steno_gpu_create(&gpu, options, NULL, NULL, error);
     if (status == STENO_OK) {
         gpu->retests = true;
         status = steno_gpu_list(gpu, error);
@@ -206,15 +217,15 @@ static steno_status answer_verdict(const request *asked, const steno_runtime_opt
     return status;
 }
 
-static steno_status answer_rehearsal(const request *asked, const steno_runtime_options *options,
-                                     steno_function *entry, steno_error *error)
+static steno_status answer_load(const request *asked, const steno_runtime_options *options,
+                                steno_error *error)
 {
     steno_model_options wanted;
     steno_model_options_init(&wanted, sizeof wanted);
     wanted.precision = (steno_precision)asked->numbers[PRECISION];
     wanted.max_beam_size = (int)asked->numbers[BEAMS];
     wanted.max_live_streams = (int)asked->numbers[LIVE_STREAMS];
-    STENO_TRY(steno_runtime_open_through(&wanted.runtime, options, entry, error));
+    STENO_TRY(steno_runtime_open(&wanted.runtime, options, error));
     steno_model *model;
     const steno_status status = steno_model_open(&model, asked->path, &wanted, error);
     steno_model_close(model);
@@ -222,7 +233,7 @@ static steno_status answer_rehearsal(const request *asked, const steno_runtime_o
     return status;
 }
 
-steno_status steno_probe_through(const char *text, steno_function *entry, steno_error *error)
+steno_status steno_probe(const char *text, steno_error *error)
 {
     steno_arena arena = {0};
     request asked;
@@ -234,16 +245,11 @@ steno_status steno_probe_through(const char *text, steno_function *entry, steno_
         options.gpu_tier = steno_vulkan_tier_name((steno_vulkan_tier)asked.numbers[TIER]);
         options.cache_folder = asked.folder;
         options.memory_limit = asked.numbers[MEMORY_LIMIT];
-        status = asked.numbers[TASK] == REHEARSE ? answer_rehearsal(&asked, &options, entry, error)
-                                                 : answer_verdict(&asked, &options, entry, error);
+        status = asked.numbers[TASK] == LOAD ? answer_load(&asked, &options, error)
+                                             : answer_verdict(&asked, &options, error);
     } else {
         status = STENO_FAIL(error, STENO_ERROR_ARGUMENT, "that is no probe request of this build of steno");
     }
     steno_arena_free(&arena);
     return status;
-}
-
-steno_status steno_probe(const char *text, steno_error *error)
-{
-    return steno_probe_through(text, NULL, error);
 }

@@ -9,15 +9,15 @@
 enum { STENO_GPU_ANY_INDEX = -1 };
 
 /* Which devices the caller will take. */
-typedef struct steno_gpu_wish {
+typedef struct steno_gpu_filter {
     bool wants_cpu;
     bool is_automatic; /* a GPU only if it is real and beats the CPU */
     int index;         /* or STENO_GPU_ANY_INDEX */
     char name[48];     /* what the subject's name starts with */
     steno_vulkan_tier highest_tier;
-} steno_gpu_wish;
+} steno_gpu_filter;
 
-/* A device, or the drivers as a whole. */
+/* What is known of a device, or of the drivers as a whole. */
 typedef struct steno_gpu_record {
     steno_gpu_subject subject;
     steno_gpu_verdict verdicts[STENO_GPU_TIERS];
@@ -25,7 +25,7 @@ typedef struct steno_gpu_record {
 } steno_gpu_record;
 
 struct steno_gpu {
-    steno_gpu_wish wish;
+    steno_gpu_filter filter;
     steno_logger logger;
     steno_pool *pool;
     uint64_t memory_limit;
@@ -95,9 +95,6 @@ steno_status steno_gpu_probe_verdict(steno_gpu *gpu, steno_gpu_record *record, s
                                      bool *answered, steno_error *error);
 /* Has another process load the model, unless one has before. That compiles its kernels into the pipeline
  * cache, or ends in a verdict against `tier`. */
-steno_status steno_gpu_rehearse(steno_gpu *gpu, const steno_vulkan_device *device, steno_vulkan_tier tier,
-                                const steno_gpu_tenant *tenant, steno_error *error);
-/* `steno_probe` with an `entry` as for `steno_gpu_open`. */
-steno_status steno_probe_through(const char *text, steno_function *entry, steno_error *error);
-
+steno_status steno_gpu_probe_load(steno_gpu *gpu, const steno_vulkan_device *device, steno_vulkan_tier tier,
+                                  const steno_gpu_model *model, steno_error *error);
 #endif

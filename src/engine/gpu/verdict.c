@@ -31,7 +31,7 @@ void steno_gpu_verdict_read(steno_gpu_verdict *verdict, const char *folder, cons
                             steno_vulkan_tier tier)
 {
     size_t size;
-    steno_gpu_verdict *found = steno_gpu_shelf_read(folder, subject, steno_vulkan_tier_name(tier), &size);
+    steno_gpu_verdict *found = steno_gpu_cache_read(folder, subject, steno_vulkan_tier_name(tier), &size);
     if (size == sizeof *found && is_well_formed(found))
         *verdict = *found;
     free(found);
@@ -40,7 +40,7 @@ void steno_gpu_verdict_read(steno_gpu_verdict *verdict, const char *folder, cons
 void steno_gpu_verdict_write(const steno_gpu_verdict *verdict, const char *folder,
                              const steno_gpu_subject *subject, steno_vulkan_tier tier)
 {
-    steno_gpu_shelf_write(folder, subject, steno_vulkan_tier_name(tier), verdict, sizeof *verdict);
+    steno_gpu_cache_write(folder, subject, steno_vulkan_tier_name(tier), verdict, sizeof *verdict);
 }
 
 void steno_gpu_verdict_restart(steno_gpu_verdict *verdict, int64_t now)
@@ -81,12 +81,12 @@ void steno_gpu_verdict_strike(steno_gpu_verdict *verdict, const char *reason, in
     memcpy(verdict->last_fault, verdict->reason, sizeof verdict->last_fault);
 }
 
-void steno_gpu_blame(steno_gpu_verdict *verdict, const char *folder, const steno_gpu_subject *subject,
-                     steno_vulkan_tier tier, const char *reason)
+void steno_gpu_record_fault(steno_gpu_verdict *verdict, const char *folder, const steno_gpu_subject *subject,
+                            steno_vulkan_tier tier, const char *reason)
 {
     steno_gpu_verdict_read(verdict, folder, subject, tier);
     steno_gpu_verdict_strike(verdict, reason, time(NULL));
     steno_gpu_verdict_write(verdict, folder, subject, tier);
-    steno_gpu_shelf_remove(folder, subject, STENO_GPU_KERNELS);
-    steno_gpu_shelf_remove(folder, subject, STENO_GPU_MODELS);
+    steno_gpu_cache_remove(folder, subject, STENO_GPU_KERNELS);
+    steno_gpu_cache_remove(folder, subject, STENO_GPU_MODELS);
 }

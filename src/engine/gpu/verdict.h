@@ -3,7 +3,7 @@
 #define STENO_ENGINE_GPU_VERDICT_H
 
 #include "compute/vulkan/vulkan.h"
-#include "engine/gpu/shelf.h"
+#include "engine/gpu/cache.h"
 
 enum { STENO_GPU_TIERS = STENO_VULKAN_COOPERATIVE + 1, STENO_GPU_MAX_CHECKS = 16 };
 
@@ -66,7 +66,7 @@ void steno_gpu_verdict_strike(steno_gpu_verdict *verdict, const char *reason, in
 bool steno_gpu_verdict_is_barred(const steno_gpu_verdict *verdict, int64_t now);
 
 /* Reads, strikes and writes, and drops the compiled kernels, which may be the cause. */
-void steno_gpu_blame(steno_gpu_verdict *verdict, const char *folder, const steno_gpu_subject *subject,
-                     steno_vulkan_tier tier, const char *reason);
+void steno_gpu_record_fault(steno_gpu_verdict *verdict, const char *folder, const steno_gpu_subject *subject,
+                            steno_vulkan_tier tier, const char *reason);
 
 #endif

@@ -15,30 +15,30 @@ typedef struct outcome {
     results of[2];
 } outcome;
 
-static steno_cpu_shelf shelf_in(const char *name)
+static steno_cpu_copy_cache cache_in(const char *name)
 {
     fill(weights[0], OUTPUTS * INPUTS, 0);
     fill(weights[1], OUTPUTS * INPUTS, 1);
-    return (steno_cpu_shelf){support_temporary_path(name), 0, ROOMY};
+    return (steno_cpu_copy_cache){support_temporary_path(name), 0, ROOMY};
 }
 
-/* A shelf without a folder is none. */
-static outcome load(steno_cpu_shelf shelf, uint64_t source)
+/* A cache without a folder is none. */
+static outcome load(steno_cpu_copy_cache cache, uint64_t source)
 {
     steno_backend *backend = open_backend(STENO_PRECISION_INT8);
-    if (shelf.folder)
-        steno_cpu_seek_copy(backend, shelf, source);
+    if (cache.folder)
+        steno_cpu_open_copy(backend, cache, source);
     outcome got;
     for (int i = 0; i < 2; i++)
         got.of[i] = run_product(backend, weights[i]);
-    steno_cpu_keep_copy(backend);
+    steno_cpu_save_copy(backend);
     steno_backend_close(backend);
     return got;
 }
 
-static void expect_as_without_copy(steno_cpu_shelf shelf, uint64_t source)
+static void expect_as_without_copy(steno_cpu_copy_cache cache, uint64_t source)
 {
-    const outcome expected = load((steno_cpu_shelf){0}, 0), actual = load(shelf, source);
+    const outcome expected = load((steno_cpu_copy_cache){0}, 0), actual = load(cache, source);
     assert_memory_equal(&actual, &expected, sizeof actual);
 }
 
@@ -63,32 +63,32 @@ static void make_old(const char *path)
 static void a_second_load_uses_the_copy(void **state)
 {
     (void)state;
-    const steno_cpu_shelf shelf = shelf_in("used");
-    const outcome first = load(shelf, 1);
-    make_old(expect_files(shelf.folder, 1));
+    const steno_cpu_copy_cache cache = cache_in("used");
+    const outcome first = load(cache, 1);
+    make_old(expect_files(cache.folder, 1));
     weights[0][0] = weights[1][0] = 50;
-    const outcome second = load(shelf, 1);
+    const outcome second = load(cache, 1);
     assert_memory_equal(&second, &first, sizeof first);
-    assert_int_equal(steno_path_inspect(expect_files(shelf.folder, 1)).modified, 0);
-    expect_as_without_copy(shelf, 2);
-    expect_files(shelf.folder, 2);
+    assert_int_equal(steno_path_inspect(expect_files(cache.folder, 1)).modified, 0);
+    expect_as_without_copy(cache, 2);
+    expect_files(cache.folder, 2);
 }
 
 static void other_weights_under_the_same_name_are_noticed(void **state)
 {
     (void)state;
-    const steno_cpu_shelf shelf = shelf_in("other");
-    load(shelf, 1);
+    const steno_cpu_copy_cache cache = cache_in("other");
+    load(cache, 1);
     fill(weights[1], OUTPUTS * INPUTS, 7);
-    expect_as_without_copy(shelf, 1);
+    expect_as_without_copy(cache, 1);
 }
 
 static void a_damaged_copy_is_replaced(void **state)
 {
     (void)state;
-    const steno_cpu_shelf shelf = shelf_in("damaged");
-    load(shelf, 1);
-    const char *path = expect_files(shelf.folder, 1);
+    const steno_cpu_copy_cache cache = cache_in("damaged");
+    load(cache, 1);
+    const char *path = expect_files(cache.folder, 1);
     steno_mapping file;
     assert_ok(steno_mapping_open(&file, path, &error));
     const size_t size = file.size;
@@ -100,7 +100,7 @@ static void a_damaged_copy_is_replaced(void **state)
         good[at] ^= 0x10;
         support_write_file(path, good, i % 2 ? size : at); /* one bit, or all the rest */
         good[at] ^= 0x10;
-        expect_as_without_copy(shelf, 1);
+        expect_as_without_copy(cache, 1);
         assert_ok(steno_mapping_open(&file, path, &error));
         assert_int_equal(file.size, size);
         assert_memory_equal(file.bytes, good, size);
@@ -112,17 +112,17 @@ static void a_damaged_copy_is_replaced(void **state)
 static void the_oldest_copy_makes_room(void **state)
 {
     (void)state;
-    steno_cpu_shelf shelf = shelf_in("full");
-    load(shelf, 1);
-    shelf.most_bytes = 2 * steno_path_inspect(expect_files(shelf.folder, 1)).size;
-    load(shelf, 2);
-    char *oldest = steno_format("%s", expect_files(shelf.folder, 2));
+    steno_cpu_copy_cache cache = cache_in("full");
+    load(cache, 1);
+    cache.most_bytes = 2 * steno_path_inspect(expect_files(cache.folder, 1)).size;
+    load(cache, 2);
+    char *oldest = steno_format("%s", expect_files(cache.folder, 2));
     make_old(oldest);
     const char *foreign = support_temporary_path("full/notes");
     support_write_file(foreign, "mine", 4);
     make_old(foreign);
-    load(shelf, 3);
-    expect_files(shelf.folder, 3);
+    load(cache, 3);
+    expect_files(cache.folder, 3);
     assert_int_equal(steno_path_inspect(oldest).kind, STENO_PATH_MISSING);
     assert_int_equal(steno_path_inspect(foreign).kind, STENO_PATH_FILE);
     free(oldest);
@@ -131,12 +131,12 @@ static void the_oldest_copy_makes_room(void **state)
 static void nothing_is_kept_outside_the_limits_or_without_a_folder(void **state)
 {
     (void)state;
-    const char *folder = shelf_in("none").folder;
-    load((steno_cpu_shelf){folder, ROOMY, ROOMY}, 1);
-    load((steno_cpu_shelf){folder, 0, 1000}, 1);
+    const char *folder = cache_in("none").folder;
+    load((steno_cpu_copy_cache){folder, ROOMY, ROOMY}, 1);
+    load((steno_cpu_copy_cache){folder, 0, 1000}, 1);
     assert_int_equal(steno_path_inspect(folder).kind, STENO_PATH_MISSING);
     support_write_file(folder, "a file", 6);
-    expect_as_without_copy((steno_cpu_shelf){folder, 0, ROOMY}, 1);
+    expect_as_without_copy((steno_cpu_copy_cache){folder, 0, ROOMY}, 1);
 }
 
 int main(void)

@@ -36,7 +36,7 @@ static size_t files_in(const char *folder)
 static bool holds(const char *folder, const steno_gpu_subject *asked, const char *text)
 {
     size_t size;
-    char *bytes = steno_gpu_shelf_read(folder, asked, STENO_GPU_KERNELS, &size);
+    char *bytes = steno_gpu_cache_read(folder, asked, STENO_GPU_KERNELS, &size);
     const bool found = bytes != NULL;
     assert_true(!found || (size == strlen(text) && memcmp(bytes, text, size) == 0));
     free(bytes);
@@ -47,7 +47,7 @@ static void a_damaged_or_foreign_file_is_ignored_and_replaced(void **state)
 {
     (void)state;
     const char *folder = make_folder("files"), *path = support_temporary_path("files/abc.kernels");
-    steno_gpu_shelf_write(folder, &subject, STENO_GPU_KERNELS, "kernels", 7);
+    steno_gpu_cache_write(folder, &subject, STENO_GPU_KERNELS, "kernels", 7);
     assert_true(holds(folder, &subject, "kernels"));
     assert_false(holds(folder, &(steno_gpu_subject){"abc", "", 8}, ""));
     assert_false(holds(NULL, &subject, ""));
@@ -65,7 +65,7 @@ static void a_damaged_or_foreign_file_is_ignored_and_replaced(void **state)
         assert_true(at == size || !holds(folder, &subject, ""));
         whole[at] ^= 1;
     }
-    steno_gpu_shelf_write(folder, &subject, STENO_GPU_KERNELS, "again", 5);
+    steno_gpu_cache_write(folder, &subject, STENO_GPU_KERNELS, "again", 5);
     assert_true(holds(folder, &subject, "again"));
     assert_int_equal(files_in(folder), 1);
 }
@@ -82,9 +82,9 @@ static void write_and_read(void *context)
     writer *own = context;
     own->saw_only_whole_files = true;
     for (int i = 0; i < 10; i++) {
-        steno_gpu_shelf_write(own->folder, &subject, STENO_GPU_KERNELS, own->bytes, sizeof own->bytes);
+        steno_gpu_cache_write(own->folder, &subject, STENO_GPU_KERNELS, own->bytes, sizeof own->bytes);
         size_t size;
-        free(steno_gpu_shelf_read(own->folder, &subject, STENO_GPU_KERNELS, &size));
+        free(steno_gpu_cache_read(own->folder, &subject, STENO_GPU_KERNELS, &size));
         own->saw_only_whole_files &= size == sizeof own->bytes;
     }
 }
@@ -199,7 +199,7 @@ static void only_a_dead_process_s_marker_counts(void **state)
 {
     (void)state;
     const char *folder = make_folder("dead");
-    steno_gpu_shelf_write(folder, &subject, STENO_GPU_KERNELS, "suspect", 7);
+    steno_gpu_cache_write(folder, &subject, STENO_GPU_KERNELS, "suspect", 7);
     const pid_t child = start_marking(folder, NULL, "norm");
     const steno_gpu_state while_alive = collect(folder, true).state;
     end(child);

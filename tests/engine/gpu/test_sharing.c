@@ -170,7 +170,7 @@ static void the_next_start_gets_the_verdict_the_speed_and_the_kernels(void **sta
     verdict->speed = verdict->wall_speed = 0x1.8p31;
     steno_gpu_verdict_write(verdict, folder, &record.subject, scene->tier);
     size_t size;
-    free(steno_gpu_shelf_read(folder, &record.subject, STENO_GPU_KERNELS, &size));
+    free(steno_gpu_cache_read(folder, &record.subject, STENO_GPU_KERNELS, &size));
 
     runtime = open_runtime("next");
     assert_int_equal(driver.submissions + driver.creations, 0);

@@ -2,7 +2,7 @@
 
 #include "base/cpu.h"
 
-void steno_cpu_climb(steno_cpu_kernels *kernels, unsigned features)
+void steno_cpu_simd_init(steno_cpu_kernels *kernels, unsigned features)
 {
     if (!(features & STENO_CPU_NEON))
         return;

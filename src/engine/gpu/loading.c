@@ -1,4 +1,4 @@
-/* Models moving onto the device, and off it. */
+/* Loading models on the device, and releasing them. */
 #include "engine/gpu/state.h"
 
 #include <string.h>
@@ -13,8 +13,8 @@ static void give_up(steno_gpu *gpu, steno_vulkan_tier tier, const steno_error *c
     if (gpu->failure.status != STENO_OK)
         return;
     steno_error_set(&gpu->failure, STENO_ERROR_DEVICE, "the GPU stopped working earlier: %s", cause->message);
-    steno_gpu_blame(&(steno_gpu_verdict){0}, gpu->folder, &gpu->records[gpu->index].subject, tier,
-                    cause->message);
+    steno_gpu_record_fault(&(steno_gpu_verdict){0}, gpu->folder, &gpu->records[gpu->index].subject, tier,
+                           cause->message);
 }
 
 /* With `lock` held. */
@@ -37,7 +37,7 @@ bool steno_gpu_may_fall_back(steno_gpu *gpu)
     steno_mutex_lock(&gpu->lock);
     const bool has_failed = gpu->failure.status != STENO_OK;
     steno_mutex_unlock(&gpu->lock);
-    return gpu->wish.is_automatic || has_failed;
+    return gpu->filter.is_automatic || has_failed;
 }
 
 /* ---- Holding the device ---------------------------------------------------------------------------- */
@@ -91,17 +91,17 @@ void steno_gpu_release(steno_gpu *gpu, steno_backend *backend)
 /* A budget is the driver's guess, and other programs take from the same heap. After a shortage the model
  * plans for less than it got, and after another for its smallest batch. */
 static steno_status load_within_memory(steno_gpu *gpu, steno_vulkan_device *device,
-                                       const steno_gpu_tenant *tenant, steno_backend **backend,
+                                       const steno_gpu_model *model, steno_backend **backend,
                                        steno_error *error)
 {
     uint64_t budget = UINT64_MAX;
     for (int attempt = 1;; attempt++) {
         const uint64_t room = steno_vulkan_device_room(device);
         steno_status status =
-            steno_vulkan_backend_open(backend, device, gpu->pool, tenant->options->precision, error);
+            steno_vulkan_backend_open(backend, device, gpu->pool, model->options->precision, error);
         if (status == STENO_OK) {
             (*backend)->memory_budget = STENO_MIN(room, budget);
-            status = tenant->load(tenant->user, *backend, error);
+            status = model->load(model->user, *backend, error);
         }
         if (status == STENO_OK)
             return STENO_OK;
@@ -116,27 +116,27 @@ static steno_status load_within_memory(steno_gpu *gpu, steno_vulkan_device *devi
 }
 
 /* `*is_demoted` if it is the device's own tier that failed, so that a new choice would be another. */
-static steno_status load_on(steno_gpu *gpu, steno_vulkan_device *device, const steno_gpu_tenant *tenant,
+static steno_status load_on(steno_gpu *gpu, steno_vulkan_device *device, const steno_gpu_model *model,
                             steno_backend **backend, bool *is_demoted, steno_error *error)
 {
     const int index = device->index;
-    const bool is_f32 = tenant->options->precision == STENO_PRECISION_F32;
+    const bool is_f32 = model->options->precision == STENO_PRECISION_F32;
     const steno_vulkan_tier tier = is_f32 ? STENO_VULKAN_PLAIN : device->plan.tier;
     const uint64_t room = steno_vulkan_device_room(device);
-    if (tenant->weight_bytes > room)
+    if (model->weight_bytes > room)
         return STENO_FAIL(error, STENO_ERROR_MEMORY,
                           "the model's weights need %llu MB, and steno may take %llu MB more on %s; a "
                           "smaller model or the precision int8 needs less",
-                          (unsigned long long)STENO_DIVIDE_UP(tenant->weight_bytes, 1 << 20),
+                          (unsigned long long)STENO_DIVIDE_UP(model->weight_bytes, 1 << 20),
                           (unsigned long long)(room >> 20), gpu->records[index].subject.label);
     STENO_TRY(steno_gpu_settle(gpu, index, tier, error));
     STENO_TRY(steno_gpu_judge(gpu, index, tier, error));
 
-    STENO_TRY(steno_gpu_rehearse(gpu, device, tier, tenant, error));
+    STENO_TRY(steno_gpu_probe_load(gpu, device, tier, model, error));
     steno_status status = steno_gpu_judge(gpu, index, tier, error);
     if (status == STENO_OK) {
         steno_gpu_begin_compiling(gpu, device, tier, NULL);
-        status = load_within_memory(gpu, device, tenant, backend, error);
+        status = load_within_memory(gpu, device, model, backend, error);
         steno_gpu_end_compiling(gpu, device, status == STENO_OK);
         if (status == STENO_ERROR_DEVICE)
             steno_gpu_verdict_fail(&gpu->records[index].verdicts[tier], STENO_GPU_REFUSED, error->message);
@@ -146,7 +146,7 @@ static steno_status load_on(steno_gpu *gpu, steno_vulkan_device *device, const s
 }
 
 /* Each turn of the loop uses up a tier. While other models hold the device, a second turn fails at once. */
-steno_status steno_gpu_load(steno_gpu *gpu, const steno_gpu_tenant *tenant, steno_backend **backend,
+steno_status steno_gpu_load(steno_gpu *gpu, const steno_gpu_model *model, steno_backend **backend,
                             steno_error *error)
 {
     steno_error failure = {0}, demotion = {0};
@@ -158,7 +158,7 @@ steno_status steno_gpu_load(steno_gpu *gpu, const steno_gpu_tenant *tenant, sten
         goes_on = false;
         status = enter(gpu, demotion.status == STENO_OK, &device, &failure);
         if (status == STENO_OK)
-            status = load_on(gpu, device, tenant, backend, &goes_on, &failure);
+            status = load_on(gpu, device, model, backend, &goes_on, &failure);
         if (status != STENO_OK)
             leave(gpu);
         if (goes_on && demotion.status == STENO_OK)

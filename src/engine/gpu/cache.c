@@ -1,4 +1,4 @@
-#include "engine/gpu/shelf.h"
+#include "engine/gpu/cache.h"
 
 #include "compute/vulkan/device.h"
 #include "engine/gpu/verdict.h"
@@ -77,7 +77,7 @@ static void *read_checked(FILE *file, const steno_gpu_subject *subject, size_t *
     return NULL;
 }
 
-void *steno_gpu_shelf_read(const char *folder, const steno_gpu_subject *subject, const char *kind,
+void *steno_gpu_cache_read(const char *folder, const steno_gpu_subject *subject, const char *kind,
                            size_t *size)
 {
     char *path = path_of(folder, subject, kind);
@@ -93,7 +93,7 @@ void *steno_gpu_shelf_read(const char *folder, const steno_gpu_subject *subject,
     return bytes;
 }
 
-void steno_gpu_shelf_write(const char *folder, const steno_gpu_subject *subject, const char *kind,
+void steno_gpu_cache_write(const char *folder, const steno_gpu_subject *subject, const char *kind,
                            const void *bytes, size_t size)
 {
     char *path = path_of(folder, subject, kind);
@@ -107,7 +107,7 @@ void steno_gpu_shelf_write(const char *folder, const steno_gpu_subject *subject,
     free(path);
 }
 
-void steno_gpu_shelf_remove(const char *folder, const steno_gpu_subject *subject, const char *kind)
+void steno_gpu_cache_remove(const char *folder, const steno_gpu_subject *subject, const char *kind)
 {
     char *path = path_of(folder, subject, kind);
     if (path)

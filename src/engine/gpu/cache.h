@@ -1,4 +1,5 @@
-/* The cache folder. Each file is about one subject, and counts only under the key it was written with:
+/* The cache folder. Each file is about one *subject*, a device or the drivers as a whole, and counts only
+ * under the key it was written with:
  *
  *     drivers.cooperative, drivers.plain   whether listing the devices is safe
  *     DEVICE.cooperative, DEVICE.plain     verdicts
@@ -8,8 +9,8 @@
  *
  * A file is replaced in one step and carries a checksum, so processes need no lock: the last writer wins,
  * and what the other had learnt is learnt again. Nothing here fails, since nothing depends on it. */
-#ifndef STENO_ENGINE_GPU_SHELF_H
-#define STENO_ENGINE_GPU_SHELF_H
+#ifndef STENO_ENGINE_GPU_CACHE_H
+#define STENO_ENGINE_GPU_CACHE_H
 
 #include "base/file.h"
 #include "compute/vulkan/capabilities.h"
@@ -30,11 +31,11 @@ steno_gpu_subject steno_gpu_subject_of_device(const steno_gpu_subject *drivers,
 
 /* `folder` may be NULL, and then holds nothing. Gives bytes for `free`; NULL if the file is missing, damaged
  * or another key's. */
-void *steno_gpu_shelf_read(const char *folder, const steno_gpu_subject *subject, const char *kind,
+void *steno_gpu_cache_read(const char *folder, const steno_gpu_subject *subject, const char *kind,
                            size_t *size);
-void steno_gpu_shelf_write(const char *folder, const steno_gpu_subject *subject, const char *kind,
+void steno_gpu_cache_write(const char *folder, const steno_gpu_subject *subject, const char *kind,
                            const void *bytes, size_t size);
-void steno_gpu_shelf_remove(const char *folder, const steno_gpu_subject *subject, const char *kind);
+void steno_gpu_cache_remove(const char *folder, const steno_gpu_subject *subject, const char *kind);
 
 #define STENO_GPU_KERNELS "kernels"
 #define STENO_GPU_MODELS "models"
