@@ -1,6 +1,6 @@
 #include "compute/conformance.h"
 #include "compute/cpu/cpu.h"
-#include "compute/cpu/ladder.h"
+#include "compute/cpu/levels.h"
 #include "support/support.h"
 
 #include <stdio.h>
@@ -21,11 +21,12 @@ static steno_backend *open_variant(void *user)
     return backend;
 }
 
-static int run(steno_precision precision, const char *name, rung step, steno_pool *pool, const char *word)
+static int run(steno_precision precision, const char *name, isa_level level, steno_pool *pool,
+               const char *word)
 {
     char title[64];
-    snprintf(title, sizeof title, "%s in %s", name, step.isa);
-    variant chosen = {precision, step.features, pool};
+    snprintf(title, sizeof title, "%s in %s", name, level.isa);
+    variant chosen = {precision, level.features, pool};
     return strstr(title, word) ? conformance_run(title, open_variant, &chosen) : 0;
 }
 
@@ -40,13 +41,13 @@ int main(int argc, char **argv)
     }
     const char *word = argc > 1 ? argv[1] : "";
     int failures = 0;
-    for (size_t i = 0; i <= STENO_COUNT(ladder); i++) {
-        const rung step = i == 0 ? (rung){0, "plain C"} : ladder[i - 1];
-        if (!is_present(&step))
+    for (size_t i = 0; i <= STENO_COUNT(isa_levels); i++) {
+        const isa_level level = i == 0 ? (isa_level){0, "plain C"} : isa_levels[i - 1];
+        if (!is_present(&level))
             continue;
-        failures += run(STENO_PRECISION_F32, "f32", step, i == 0 ? NULL : pool, word);
-        failures += run(STENO_PRECISION_F16, "f16", step, i == 0 ? NULL : pool, word);
-        failures += run(STENO_PRECISION_INT8, "int8", step, i == 0 ? NULL : pool, word);
+        failures += run(STENO_PRECISION_F32, "f32", level, i == 0 ? NULL : pool, word);
+        failures += run(STENO_PRECISION_F16, "f16", level, i == 0 ? NULL : pool, word);
+        failures += run(STENO_PRECISION_INT8, "int8", level, i == 0 ? NULL : pool, word);
     }
     steno_pool_close(pool);
     return failures != 0;

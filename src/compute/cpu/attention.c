@@ -2,7 +2,7 @@
  *
  * Where many rows share their keys, or the keys are in a store, heads are packed and tiles of rows go through
  * the product kernels. Otherwise each row reads the keys where they lie. The choice follows from the op
- * alone, so a row's result does not depend on its company. */
+ * alone, so a row's result does not depend on the other rows. */
 #include "compute/cpu/store.h"
 
 #include <math.h>

@@ -135,8 +135,8 @@ void steno_cpu_kernels_init(steno_cpu_kernels *kernels, unsigned features);
 void steno_cpu_float_init(steno_cpu_kernels *kernels);
 void steno_cpu_integer_init(steno_cpu_kernels *kernels);
 void steno_cpu_rows_init(steno_cpu_kernels *kernels);
-/* The architecture's ladder. Later rungs overwrite earlier ones; an entry that nobody overwrites stays plain
- * C. */
+/* Applies the levels in `features`. Higher ones overwrite lower ones; an entry that nobody overwrites stays
+ * plain C. */
 void steno_cpu_simd_init(steno_cpu_kernels *kernels, unsigned features);
 
 #endif

@@ -1,7 +1,7 @@
 /* A row's result is the same, bit for bit, whatever the threads, the other rows and the split into groups. */
 #include "base/random.h"
 #include "compute/cpu/cpu.h"
-#include "compute/cpu/ladder.h"
+#include "compute/cpu/levels.h"
 #include "support/support.h"
 
 #include <math.h>
@@ -16,9 +16,9 @@ typedef struct choice {
 } choice;
 
 /* Rows `first` to `first + count - 1` of the data, in groups of `group_rows`. */
-typedef struct company {
+typedef struct batching {
     int threads, first, count, group_rows;
-} company;
+} batching;
 
 typedef struct layers {
     steno_backend *backend;
@@ -68,7 +68,7 @@ static const steno_matrix *matrix(layers *self, int outputs, bool keep_float)
     return packed;
 }
 
-static steno_groups groups_of(layers *self, company with, int max_rows)
+static steno_groups groups_of(layers *self, batching with, int max_rows)
 {
     steno_group groups[ROWS] = {{0}};
     for (int row = 0, i = 0; row < with.count; row += with.group_rows)
@@ -78,7 +78,7 @@ static steno_groups groups_of(layers *self, company with, int max_rows)
 }
 
 /* Over packed keys, over a store, and with relative positions; each feeds the next. */
-static steno_view record_attention(layers *self, company with, steno_view queries)
+static steno_view record_attention(layers *self, batching with, steno_view queries)
 {
     const steno_view keys = view_of(self, noise(self, KEYS * WIDTH, 2), KEYS, WIDTH);
     const steno_view values = view_of(self, noise(self, KEYS * WIDTH, 2), KEYS, WIDTH);
@@ -107,7 +107,7 @@ static steno_view record_attention(layers *self, company with, steno_view querie
     return queries;
 }
 
-static steno_view record(layers *self, company with, int poisoned_row)
+static steno_view record(layers *self, batching with, int poisoned_row)
 {
     float *data = noise(self, 2 * ROWS * WIDTH, 1);
     if (poisoned_row >= 0)
@@ -131,7 +131,7 @@ static steno_view record(layers *self, company with, int poisoned_row)
 enum { LOGIT_STRIDE = STENO_ROUND_UP(VOCABULARY, STENO_VIEW_ALIGNMENT) };
 typedef float logit_rows[ROWS][LOGIT_STRIDE];
 
-static void run(const choice *setting, company with, int poisoned_row, logit_rows out)
+static void run(const choice *setting, batching with, int poisoned_row, logit_rows out)
 {
     steno_pool *pool;
     layers self = {.plan.limits = {{[BY_ROWS] = ROWS, [BY_GROUPS] = ROWS, [BY_SLOTS] = 1}}};
@@ -150,40 +150,40 @@ static void run(const choice *setting, company with, int poisoned_row, logit_row
 
 static void check(steno_precision precision, unsigned features)
 {
-    static const company companies[] = {
+    static const batching batchings[] = {
         {3, 0, ROWS, ROWS}, {4, 0, ROWS, 7}, {1, 100, 1, 1}, {2, 13, 2, 2},
         {1, 40, 5, 1},      {2, 3, 8, 8},    {5, 50, 40, 5},
     };
     static logit_rows expected, actual;
     const choice setting = {precision, features};
-    run(&setting, (company){1, 0, ROWS, ROWS}, -1, expected);
+    run(&setting, (batching){1, 0, ROWS, ROWS}, -1, expected);
     assert_true(isfinite(expected[0][0]) && expected[0][0] != expected[1][0]);
-    for (size_t i = 0; i < STENO_COUNT(companies); i++) {
-        run(&setting, companies[i], -1, actual);
-        assert_memory_equal(actual, expected[companies[i].first], companies[i].count * sizeof actual[0]);
+    for (size_t i = 0; i < STENO_COUNT(batchings); i++) {
+        run(&setting, batchings[i], -1, actual);
+        assert_memory_equal(actual, expected[batchings[i].first], batchings[i].count * sizeof actual[0]);
     }
 
     /* A NaN comes out where it went in, and nowhere else. */
-    run(&setting, (company){2, 0, 5, 5}, 4, actual);
+    run(&setting, (batching){2, 0, 5, 5}, 4, actual);
     assert_memory_equal(actual, expected, 4 * sizeof actual[0]);
     assert_true(isnan(actual[4][0]));
 }
 
-static void company_changes_nothing(void **state)
+static void batching_changes_nothing(void **state)
 {
     const steno_precision precision = *(const steno_precision *)*state;
     check(precision, 0);
-    for (size_t i = 0; i < STENO_COUNT(ladder); i++)
-        if (is_present(&ladder[i]))
-            check(precision, ladder[i].features);
+    for (size_t i = 0; i < STENO_COUNT(isa_levels); i++)
+        if (is_present(&isa_levels[i]))
+            check(precision, isa_levels[i].features);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        {"f32", company_changes_nothing, NULL, NULL, &(steno_precision){STENO_PRECISION_F32}},
-        {"f16", company_changes_nothing, NULL, NULL, &(steno_precision){STENO_PRECISION_F16}},
-        {"int8", company_changes_nothing, NULL, NULL, &(steno_precision){STENO_PRECISION_INT8}},
+        {"f32", batching_changes_nothing, NULL, NULL, &(steno_precision){STENO_PRECISION_F32}},
+        {"f16", batching_changes_nothing, NULL, NULL, &(steno_precision){STENO_PRECISION_F16}},
+        {"int8", batching_changes_nothing, NULL, NULL, &(steno_precision){STENO_PRECISION_INT8}},
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

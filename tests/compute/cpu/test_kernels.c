@@ -1,6 +1,6 @@
 /* Every SIMD kernel against plain C. With --bench [WORD], times the kernels whose name holds that word.
  * With --seeds COUNT, tries each so many times. */
-#include "compute/cpu/ladder.h"
+#include "compute/cpu/levels.h"
 #include "compute/cpu/trial.h"
 #include "support/support.h"
 
@@ -51,17 +51,17 @@ static void compare(const kernel_check *check, uint32_t seed, const kernel_trial
 
 static void kernels_agree_with_plain_c(void **state)
 {
-    const rung *step = *state;
-    if (!is_present(step))
+    const isa_level *level = *state;
+    if (!is_present(level))
         skip();
     steno_cpu_kernels kernels;
-    steno_cpu_kernels_init(&kernels, step->features);
-    assert_string_equal(kernels.isa, step->isa);
+    steno_cpu_kernels_init(&kernels, level->features);
+    assert_string_equal(kernels.isa, level->isa);
     for (size_t family = 0; family < STENO_COUNT(families); family++)
         for (const kernel_check *check = families[family]; check->name; check++)
             for (uint32_t seed = 0; seed < seeds; seed++) {
-                kernel_trial expected = run_check(check, 0, step->features, seed, false);
-                kernel_trial actual = run_check(check, step->features, step->features, seed, false);
+                kernel_trial expected = run_check(check, 0, level->features, seed, false);
+                kernel_trial actual = run_check(check, level->features, level->features, seed, false);
                 compare(check, seed, &expected, &actual);
                 trial_free(&expected);
                 trial_free(&actual);
@@ -85,11 +85,11 @@ static void bench(const char *word)
                 continue;
             const double plain = rate_of(check, 0);
             printf("%-24s plain C %6.2f", check->name, plain);
-            for (size_t i = 0; i < STENO_COUNT(ladder); i++) {
-                if (!is_present(&ladder[i]))
+            for (size_t i = 0; i < STENO_COUNT(isa_levels); i++) {
+                if (!is_present(&isa_levels[i]))
                     continue;
-                const double rate = rate_of(check, ladder[i].features);
-                printf("   %s %7.2f (%4.1fx)", ladder[i].isa, rate, rate / plain);
+                const double rate = rate_of(check, isa_levels[i].features);
+                printf("   %s %7.2f (%4.1fx)", isa_levels[i].isa, rate, rate / plain);
             }
             printf("\n");
         }
@@ -103,9 +103,9 @@ int main(int argc, char **argv)
     }
     if (argc > 2 && strcmp(argv[1], "--seeds") == 0)
         seeds = (uint32_t)strtoul(argv[2], NULL, 10);
-    struct CMUnitTest tests[STENO_COUNT(ladder)];
-    for (size_t i = 0; i < STENO_COUNT(ladder); i++)
-        tests[i] =
-            (struct CMUnitTest){ladder[i].isa, kernels_agree_with_plain_c, NULL, NULL, (void *)&ladder[i]};
+    struct CMUnitTest tests[STENO_COUNT(isa_levels)];
+    for (size_t i = 0; i < STENO_COUNT(isa_levels); i++)
+        tests[i] = (struct CMUnitTest){isa_levels[i].isa, kernels_agree_with_plain_c, NULL, NULL,
+                                       (void *)&isa_levels[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

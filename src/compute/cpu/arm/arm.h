@@ -1,4 +1,4 @@
-/* The rungs of the Arm ladder. Each is compiled for its ISA, and may be called only where that is present. */
+/* The Arm levels. Each is compiled for its instruction set, and may be called only where that is present. */
 #ifndef STENO_COMPUTE_CPU_ARM_ARM_H
 #define STENO_COMPUTE_CPU_ARM_ARM_H
 

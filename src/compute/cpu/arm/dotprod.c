@@ -1,4 +1,4 @@
-/* The dotprod rung adds a quad in one instruction. */
+/* The dotprod level adds a quad in one instruction. */
 #define NAMED(kernel) kernel##_dotprod
 
 #include "compute/cpu/arm/neon.h"

@@ -1,4 +1,4 @@
-/* The i8mm rung multiplies two rows by two columns, eight deep, in one instruction. Its inputs are those of
+/* The i8mm level multiplies two rows by two columns, eight deep, in one instruction. Its inputs are those of
  * the quads.
  *
  *     panel: 16 f32 scales, [depth / 8][16 columns][8] s8 */

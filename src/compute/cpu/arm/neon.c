@@ -1,4 +1,4 @@
-/* The rung that every 64-bit Arm processor has. */
+/* The level that every 64-bit Arm processor has. */
 #define NAMED(kernel) kernel##_neon
 
 #include "compute/cpu/arm/neon.h"

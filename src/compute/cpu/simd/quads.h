@@ -1,5 +1,5 @@
 /* Integer products for an ISA that adds four byte products to a 32-bit lane. layouts.h draws their formats.
- * The rung gives
+ * The level gives
  *
  *     add_quads(sums, a, b)  that step, where `b` is signed
  *     WEIGHT_OFFSET          what makes a weight fit for `a`: 0 if that is signed too */

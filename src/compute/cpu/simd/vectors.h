@@ -1,4 +1,4 @@
-/* The kernels in this folder are written once, for vectors of any width. A rung's source file includes its
+/* The kernels in this folder are written once, for vectors of any width. A level's source file includes its
  * ISA's header and then those that it wants compiled for that ISA. The ISA's header gives:
  *
  *     floats, ints           vectors of LANES 32-bit elements
@@ -12,7 +12,7 @@
  *     splat_int, load_ints, store_ints, add_ints, and_ints, shift_left, shift_right, to_ints, to_floats
  *     to_bytes(x[4], n)      the lanes of four vectors as the bytes of one, in order, each plus n
  *
- * The rung defines NAMED, which appends its ISA to a kernel's name, so that profiles tell them apart. */
+ * The level defines NAMED, which appends its ISA to a kernel's name, so that profiles tell them apart. */
 #ifndef STENO_COMPUTE_CPU_SIMD_VECTORS_H
 #define STENO_COMPUTE_CPU_SIMD_VECTORS_H
 

@@ -1,4 +1,4 @@
-/* The AMX rung multiplies AVX-512's formats with the matrix unit, whose eight registers hold 16 rows of 64
+/* The AMX level multiplies AVX-512's formats with the matrix unit, whose eight registers hold 16 rows of 64
  * bytes. Integer sums are exact, so fewer rows than that can go to AVX-512 and get the same result.
  *
  *     registers 0 to 3: sums        4, 5: inputs        6, 7: the left and right half of a panel's quads */

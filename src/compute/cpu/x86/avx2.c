@@ -1,4 +1,4 @@
-/* The AVX2 rung. It multiplies pairs of bytes or of words, in the formats of plain C. */
+/* The AVX2 level. It multiplies pairs of bytes or of words, in the formats of plain C. */
 #define NAMED(kernel) kernel##_avx2
 
 #include "compute/cpu/x86/avx2.h"

@@ -1,4 +1,4 @@
-/* The rung of AVX-512 with VNNI. */
+/* The level of AVX-512 with VNNI. */
 #define NAMED(kernel) kernel##_avx512
 
 #include "compute/cpu/x86/avx512.h"

@@ -1,4 +1,4 @@
-/* The AVX-VNNI rung: integer products in quads, on AVX2's vectors. */
+/* The AVX-VNNI level: integer products in quads, on AVX2's vectors. */
 #define NAMED(kernel) kernel##_avx_vnni
 
 #include "compute/cpu/x86/avx2.h"

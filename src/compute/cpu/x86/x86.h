@@ -1,4 +1,4 @@
-/* The rungs of the x86 ladder. Each is compiled for its ISA, and may be called only where that is present. */
+/* The x86 levels. Each is compiled for its instruction set, and may be called only where that is present. */
 #ifndef STENO_COMPUTE_CPU_X86_X86_H
 #define STENO_COMPUTE_CPU_X86_X86_H
 

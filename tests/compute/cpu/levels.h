@@ -1,17 +1,17 @@
-/* The rungs of this architecture, lowest first. */
-#ifndef STENO_TESTS_COMPUTE_CPU_LADDER_H
-#define STENO_TESTS_COMPUTE_CPU_LADDER_H
+/* The instruction sets of this architecture, lowest first. */
+#ifndef STENO_TESTS_COMPUTE_CPU_LEVELS_H
+#define STENO_TESTS_COMPUTE_CPU_LEVELS_H
 
 #include "base/cpu.h"
 
 #include <stdbool.h>
 
-typedef struct rung {
+typedef struct isa_level {
     unsigned features;
     const char *isa;
-} rung;
+} isa_level;
 
-static const rung ladder[] = {
+static const isa_level isa_levels[] = {
 #if defined(__aarch64__) || defined(_M_ARM64)
     {STENO_CPU_NEON, "NEON"},
     {STENO_CPU_NEON | STENO_CPU_DOTPROD, "NEON dotprod"},
@@ -24,9 +24,9 @@ static const rung ladder[] = {
 #endif
 };
 
-static inline bool is_present(const rung *step)
+static inline bool is_present(const isa_level *level)
 {
-    return (steno_cpu_features() & step->features) == step->features;
+    return (steno_cpu_features() & level->features) == level->features;
 }
 
 #endif
