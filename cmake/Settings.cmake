@@ -5,6 +5,7 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF) # also keeps GCC from fusing multiplies and adds behind a kernel's back
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_UNITY_BUILD OFF) # files share the names of static functions
 if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
     set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
@@ -24,6 +25,9 @@ target_include_directories(steno_settings INTERFACE ${PROJECT_SOURCE_DIR}/includ
 if(MSVC)
     target_compile_options(steno_settings INTERFACE /W3 /utf-8 /experimental:c11atomics)
 else()
+    if(NOT PROJECT_IS_TOP_LEVEL) # a parent's -ffast-math would remove every check for NaN
+        target_compile_options(steno_settings INTERFACE -fno-fast-math)
+    endif()
     target_compile_options(steno_settings INTERFACE
         -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
         -ffp-contract=off -fno-math-errno $<$<BOOL:${STENO_WERROR}>:-Werror>)

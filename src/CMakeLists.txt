@@ -11,8 +11,8 @@ add_subdirectory(compute)
 add_subdirectory(models)
 add_subdirectory(engine)
 
-# add_public_library(STATIC|SHARED TARGET NAME) is steno::NAME to other projects, and shows them only steno.h.
-function(add_public_library type target name)
+# steno_add_library(STATIC|SHARED TARGET NAME) is steno::NAME to other projects, and shows them only steno.h.
+function(steno_add_library type target name)
     add_library(${target} ${type} $<TARGET_OBJECTS:steno_objects>)
     add_library(steno::${name} ALIAS ${target})
     target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:steno_settings> $<BUILD_INTERFACE:steno_dependencies>)
@@ -20,7 +20,7 @@ function(add_public_library type target name)
     set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
 endfunction()
 
-add_public_library(STATIC steno_static static)
+steno_add_library(STATIC steno_static static)
 if(NOT MSVC) # where the DLL's import library has this name
     set_target_properties(steno_static PROPERTIES OUTPUT_NAME steno)
 endif()
@@ -30,7 +30,7 @@ if(NOT STENO_SHARED)
     return()
 endif()
 
-add_public_library(SHARED steno_shared steno)
+steno_add_library(SHARED steno_shared steno)
 set_target_properties(steno_shared PROPERTIES
     OUTPUT_NAME steno VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 include(${PROJECT_SOURCE_DIR}/cmake/Exports.cmake)

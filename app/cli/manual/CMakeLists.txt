@@ -11,7 +11,7 @@ set_target_properties(steno_write_manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${C
 include(GNUInstallDirs)
 set(pages)
 
-macro(add_page language name destination)
+macro(steno_add_page language name destination)
     set(template ${CMAKE_CURRENT_SOURCE_DIR}/template.${language})
     add_custom_command(OUTPUT ${name} DEPENDS steno_write_manual ${template} VERBATIM
         COMMAND steno_write_manual ${language} < ${template} > ${name})
@@ -21,8 +21,8 @@ macro(add_page language name destination)
     endif()
 endmacro()
 
-add_page(man steno.1 ${CMAKE_INSTALL_MANDIR}/man1)
-add_page(bash steno.bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-add_page(zsh _steno ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
-add_page(fish steno.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+steno_add_page(man steno.1 ${CMAKE_INSTALL_MANDIR}/man1)
+steno_add_page(bash steno.bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+steno_add_page(zsh _steno ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+steno_add_page(fish steno.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 add_custom_target(steno_manual ALL DEPENDS ${pages})
