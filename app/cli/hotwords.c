@@ -9,7 +9,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
-enum { LARGEST_FILE = 1 << 20, BYTE_ORDER_MARK = 0xFEFF };
+enum { LARGEST_FILE = 1 << 20, MOST_ACCENTS = 30, BYTE_ORDER_MARK = 0xFEFF };
 
 /* In place: every run of spaces, of any kind, becomes one, and none is left at either end. */
 static void tidy_spaces(char *line)
@@ -33,9 +33,27 @@ static void tidy_spaces(char *line)
     *end = '\0';
 }
 
+/* utf8proc sorts a run of them in quadratic time, and no language needs more (Unicode's annex 15). */
+static bool has_too_many_accents(const char *bytes, size_t size)
+{
+    int run = 0;
+    utf8proc_int32_t character;
+    for (utf8proc_ssize_t length; run <= MOST_ACCENTS && size > 0; bytes += length, size -= (size_t)length) {
+        length = utf8proc_iterate((const utf8proc_uint8_t *)bytes, (utf8proc_ssize_t)size, &character);
+        if (length < 0)
+            break;
+        const utf8proc_category_t category = utf8proc_category(character);
+        run = category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME ? run + 1 : 0;
+    }
+    return run > MOST_ACCENTS;
+}
+
 static steno_status add_lines(cli_settings *settings, const char *bytes, size_t size, const char *source,
                               steno_error *error)
 {
+    if (has_too_many_accents(bytes, size))
+        return STENO_FAIL(error, STENO_ERROR_FORMAT, "'%s' has a letter with more than %d accents", source,
+                          MOST_ACCENTS);
     utf8proc_uint8_t *clean = NULL;
     const utf8proc_ssize_t length =
         utf8proc_map((const utf8proc_uint8_t *)bytes, (utf8proc_ssize_t)size, &clean,

@@ -132,9 +132,11 @@ static steno_status apply(cli_settings *settings, const cli_option *option, cons
     case OPTION_PROBABILITY:
         return expect(parse_probability(text, field), option, "a number from 0 to 1", text, error);
     case OPTION_TIME:
-        return expect(parse_time(text, 0, field), option, "seconds or h:mm:ss", text, error);
+        return expect(parse_time(text, 0, field), option, "seconds or h:mm:ss, up to 1000000000", text,
+                      error);
     case OPTION_DURATION:
-        return expect(parse_time(text, 0.001, field), option, "seconds or h:mm:ss, above zero", text, error);
+        return expect(parse_time(text, 0.001, field), option,
+                      "seconds or h:mm:ss, above zero and up to 1000000000", text, error);
     case OPTION_SIZE:
         return expect(quantity_parse_size(text, field), option, "a size such as 512M or 2G", text, error);
     case OPTION_PRECISION:

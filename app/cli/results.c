@@ -5,23 +5,7 @@
 #include "cli/platform.h"
 #include "cli/terminal.h"
 
-#include <errno.h>
 #include <stdlib.h>
-
-/* The lock is tried before the file is emptied, since it may be another run's work in progress. */
-static steno_status open_unfinished(result_file *result, steno_error *error)
-{
-    const char *path = result->unfinished_path;
-    FILE *earlier;
-    STENO_TRY(steno_file_open(&earlier, path, "ab", error));
-    const bool taken = !steno_file_try_lock(earlier) && errno == EWOULDBLOCK;
-    fclose(earlier);
-    if (taken)
-        return STENO_FAIL(error, STENO_ERROR_IO, "another process is writing '%s'", path);
-    STENO_TRY(steno_file_open(&result->file, path, "wb", error));
-    steno_file_try_lock(result->file);
-    return STENO_OK;
-}
 
 /* Takes over `path`. */
 static steno_status open_file(result_file *result, char *path, steno_error *error)
@@ -40,7 +24,10 @@ static steno_status open_file(result_file *result, char *path, steno_error *erro
     if (!result->unfinished_path)
         return STENO_FAIL_MEMORY(error);
     STENO_TRY(destination_create_parent(result->path, error));
-    return open_unfinished(result, error);
+    const steno_status status = steno_file_claim(&result->file, result->unfinished_path, error);
+    if (status == STENO_AGAIN)
+        return STENO_FAIL(error, STENO_ERROR_IO, "another process is writing '%s'", result->unfinished_path);
+    return status;
 }
 
 steno_status results_open(cli_results *results, const cli_destination *destination, const cli_input *input,
@@ -87,7 +74,7 @@ static steno_error *if_first(steno_error *outcome)
     return outcome->status == STENO_OK ? outcome : NULL;
 }
 
-static void close_file(result_file *result, steno_error *outcome)
+static void finish_file(result_file *result, steno_error *outcome)
 {
     if (result->writer) {
         steno_error *error = if_first(outcome);
@@ -95,7 +82,7 @@ static void close_file(result_file *result, steno_error *outcome)
         output_close(result->writer);
     }
     if (result->file)
-        steno_file_close_written(result->file, result->path, if_first(outcome));
+        steno_file_sync(result->file, result->path, if_first(outcome));
 }
 
 static void settle_name(const result_file *result, bool has_text, steno_error *outcome)
@@ -113,9 +100,11 @@ void results_finish(cli_results *results, steno_error *outcome)
 {
     for (size_t i = 0; i < results->count; i++) {
         result_file *result = &results->files[i];
-        close_file(result, outcome);
+        finish_file(result, outcome);
         if (result->file && result->unfinished_path)
             settle_name(result, results->has_text, outcome);
+        if (result->file) /* only now, as its lock keeps other runs from emptying it */
+            fclose(result->file);
         free(result->path);
         free(result->unfinished_path);
     }
