@@ -4,8 +4,9 @@
 
 #include <stdlib.h>
 
-/* Most matrices are smaller than a huge page, so they share slabs. */
-enum { SLAB_BYTES = 64 << 20 };
+/* Most matrices are smaller than a huge page, so they share slabs. The first is small, as each stream has a
+ * heap for its VAD, and untouched pages count against `ulimit` and Windows's commit limit. */
+enum { FIRST_SLAB_BYTES = 2 << 20, SLAB_BYTES = 64 << 20 };
 
 static char *map(steno_heap *heap, size_t size, bool dense)
 {
@@ -23,10 +24,12 @@ void *steno_heap_dense(steno_heap *heap, size_t size)
         return map(heap, size, true);
     size = STENO_ROUND_UP(size, STENO_CPU_LINE);
     if (size > heap->slab.size) {
-        char *bytes = map(heap, SLAB_BYTES, true);
+        const size_t slab_bytes =
+            !heap->slab.bytes && size <= FIRST_SLAB_BYTES ? FIRST_SLAB_BYTES : SLAB_BYTES;
+        char *bytes = map(heap, slab_bytes, true);
         if (!bytes)
             return NULL;
-        heap->slab = (steno_pages){bytes, SLAB_BYTES};
+        heap->slab = (steno_pages){bytes, slab_bytes};
     }
     char *bytes = heap->slab.bytes;
     heap->slab = (steno_pages){bytes + size, heap->slab.size - size};
