@@ -151,22 +151,33 @@ static steno_status next_frame(media_reader *reader, steno_error *error)
     return STENO_OK;
 }
 
-/* Moves `count` samples at the reader's position, all within the frame or all before it, to the planes. */
+static bool is_sound(float sample)
+{
+    return fabsf(sample) <= loudest_sample;
+}
+
+/* Moves `count` samples at the reader's position, all within the frame or all before it, to the planes.
+ * Flaws are rare, and the loops that merely look for one and copy can vectorise. */
 static void take_samples(media_reader *reader, size_t at, size_t count)
 {
     const size_t channels = (size_t)reader->decoder->channels;
     const int64_t index = reader->position - reader->frame_start;
-    const float *from = index >= 0 ? reader->frame.samples : NULL;
-    for (size_t i = 0; i < count; i++) {
-        for (size_t channel = 0; channel < channels; channel++) {
-            const float sample = from ? from[((size_t)index + i) * channels + channel] : 0;
-            const bool is_sound = fabsf(sample) <= loudest_sample;
-            reader->planes[channel * MEDIA_MAX_BLOCK + at + i] = is_sound ? sample : 0;
-            if (!is_sound)
-                note_flaw(reader, FLAW_NOT_FINITE, reader->position, reader->position + 1);
-        }
-        reader->position++;
+    const float *from =
+        index >= 0 && reader->frame.samples ? reader->frame.samples + (size_t)index * channels : NULL;
+    int has_flaw = 0;
+    for (size_t i = 0; from && i < count * channels; i++)
+        has_flaw |= !is_sound(from[i]);
+    for (size_t channel = 0; channel < channels; channel++)
+        for (size_t i = 0; i < count; i++)
+            reader->planes[channel * MEDIA_MAX_BLOCK + at + i] = from ? from[i * channels + channel] : 0;
+    for (size_t i = 0; has_flaw && i < count * channels; i++) {
+        if (is_sound(from[i]))
+            continue;
+        const int64_t position = reader->position + (int64_t)(i / channels);
+        reader->planes[i % channels * MEDIA_MAX_BLOCK + at + i / channels] = 0;
+        note_flaw(reader, FLAW_NOT_FINITE, position, position + 1);
     }
+    reader->position += (int64_t)count;
 }
 
 /* Blocks are full until the last, so that the mix does not depend on how a format frames its samples. */

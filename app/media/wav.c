@@ -83,6 +83,18 @@ static float sample_at(const wav_decoder *wav, const uint8_t *bytes)
     }
 }
 
+/* Most files are 16-bit and little-endian, and a loop for them alone vectorises. */
+static void decode_samples(wav_decoder *wav, size_t count)
+{
+    if (wav->encoding == WAV_PCM && wav->sample_size == 2 && !wav->is_big_endian) {
+        for (size_t i = 0; i < count; i++)
+            wav->samples[i] = (float)(int16_t)(wav->bytes[2 * i] | wav->bytes[2 * i + 1] << 8) * 0x1p-15F;
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        wav->samples[i] = sample_at(wav, wav->bytes + i * (size_t)wav->sample_size);
+}
+
 /* ---- Header ---------------------------------------------------------------------------------------- */
 
 /* `chunk` is padded with zeros to the 40 bytes of the extensible layout. */
@@ -219,8 +231,8 @@ static steno_status wav_next(media_decoder *decoder, bool skip, media_frame *fra
         count = size / (size_t)frame_size(wav);
         wav->held = 0;
     }
-    for (size_t i = 0; !skip && i < count * (size_t)decoder->channels; i++)
-        wav->samples[i] = sample_at(wav, wav->bytes + i * (size_t)wav->sample_size);
+    if (!skip)
+        decode_samples(wav, count * (size_t)decoder->channels);
     *frame = (media_frame){skip ? NULL : wav->samples, count, NAN, .is_end = count == 0};
     return media_source_check(source, error);
 }
