@@ -69,7 +69,8 @@ static size_t on_body(char *bytes, size_t one, size_t count, void *context)
         return 0; /* an error page; the code says enough */
     if (count > sink->limit - sink->size) {
         steno_error_set(&http->sink_error, STENO_ERROR_FORMAT,
-                        "%s sent more data than it should; check HF_ENDPOINT and any proxy", http->host);
+                        "%s sent more data than it should, over %llu bytes; check HF_ENDPOINT and any proxy",
+                        http->host, (unsigned long long)sink->limit);
         return 0;
     }
     if (sink->append(sink->context, bytes, count, &http->sink_error) != STENO_OK)

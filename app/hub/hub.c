@@ -30,8 +30,19 @@ static bool reads_as_path(const char *source)
     return steno_path_inspect(owner).kind == STENO_PATH_FOLDER;
 }
 
+static void append_short_names(steno_string *names, const char *containing)
+{
+    for (size_t i = 0; i < hub_short_name_count; i++)
+        if (strstr(hub_short_names[i].name, containing))
+            steno_string_format(names, "%s%s", names->count > 0 ? ", " : "", hub_short_names[i].name);
+}
+
 static steno_status fail_on_unknown(const char *model, steno_error *error)
 {
+    if (strlen(model) > HUB_MAX_SOURCE && strchr(model, '/'))
+        return STENO_FAIL(error, STENO_ERROR_IO,
+                          "no such file or folder, and over %d bytes, too long for a repository's name: '%s'",
+                          HUB_MAX_SOURCE, model);
     if (strstr(model, "://"))
         return STENO_FAIL(error, STENO_ERROR_ARGUMENT,
                           "'%s' is not a model's name; write a Hugging Face model as owner/repo[/file]",
@@ -39,8 +50,9 @@ static steno_status fail_on_unknown(const char *model, steno_error *error)
     if (strpbrk(model, "/\\") || has_model_ending(model))
         return STENO_FAIL(error, STENO_ERROR_IO, "no such file or folder: '%s'", model);
     steno_string names = {0};
-    for (size_t i = 0; i < hub_short_name_count; i++)
-        steno_string_format(&names, "%s%s", i > 0 ? ", " : "", hub_short_names[i].name);
+    append_short_names(&names, model); /* other programs call them "tiny" or "turbo" */
+    if (names.count == 0)
+        append_short_names(&names, "");
     const steno_status status =
         names.failed ? STENO_FAIL_MEMORY(error)
                      : STENO_FAIL(error, STENO_ERROR_IO,

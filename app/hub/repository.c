@@ -1,17 +1,19 @@
 #include "hub/repository.h"
 
 #include "base/error.h"
+#include "base/json.h"
 #include "hub/cache.h"
 #include "hub/names.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     MAX_JSON_BYTES = 16 << 20,
-    MAX_PAGES = 20,         /* of a folder's listing; the hub puts 1,000 entries on each */
-    MAX_CHOICES_TEXT = 700, /* bytes of file names in one message */
+    MAX_JSON_VALUES = 1 << 19,
+    MAX_FILES = 20000,            /* in a folder */
+    MAX_PAGES = MAX_FILES / 1000, /* of its listing, as the hub fills them */
+    MAX_CHOICES_TEXT = 700,       /* bytes of file names in one message */
 };
 
 /* What a folder's weights are read with, where the repository has them. */
@@ -53,17 +55,31 @@ static steno_status empty_text(void *context, steno_error *error)
     return STENO_OK;
 }
 
+static steno_status parse_answer(json_t **json, const survey *s, const steno_string *text)
+{
+    if (steno_json_count_values(text->items, text->count) > MAX_JSON_VALUES)
+        return STENO_FAIL(s->error, STENO_ERROR_FORMAT,
+                          "the server's answer holds more than %d values; check HF_ENDPOINT and any proxy",
+                          MAX_JSON_VALUES);
+    steno_json_fault fault;
+    const steno_status status = steno_json_parse(json, text->items, text->count, 0, &fault);
+    if (status == STENO_ERROR_MEMORY)
+        return STENO_FAIL_MEMORY(s->error);
+    return status == STENO_OK ? STENO_OK : fail_on_answer(s);
+}
+
 /* Frees `target`, which is NULL if there was no memory for it. */
 static steno_status get_json(json_t **json, const survey *s, char *target)
 {
     steno_string text = {0};
     hub_sink sink = {.limit = MAX_JSON_BYTES, .append = append_text, .empty = empty_text, .context = &text};
-    const steno_status status =
+    steno_status status =
         target ? hub_http_get(s->http, target, &sink, s->error) : STENO_FAIL_MEMORY(s->error);
-    *json = status == STENO_OK ? json_loadb(text.items, text.count, 0, NULL) : NULL;
+    if (status == STENO_OK)
+        status = parse_answer(json, s, &text);
     steno_string_free(&text);
     free(target);
-    return status == STENO_OK && !*json ? fail_on_answer(s) : status;
+    return status;
 }
 
 /* "" if there is none. */
@@ -90,6 +106,14 @@ static steno_status find_commit(const survey *s)
     return (digits == 40 || digits == 64) && commit[digits] == '\0' ? STENO_OK : fail_on_answer(s);
 }
 
+static steno_status fail_as_too_many(const survey *s)
+{
+    return STENO_FAIL(
+        s->error, STENO_ERROR_UNSUPPORTED,
+        "its folder has too many files to list, over %d or %d pages; download it by other means", MAX_FILES,
+        MAX_PAGES);
+}
+
 /* Passes over what is not a plain name directly within `folder`: no other name reaches the disk. */
 static steno_status add_entry(const survey *s, const json_t *entry, const char *folder, const char *base)
 {
@@ -100,6 +124,8 @@ static steno_status add_entry(const survey *s, const json_t *entry, const char *
     const char *name = length > 0 ? path + length + 1 : path;
     if (!hub_is_plain_name(name))
         return STENO_OK;
+    if (s->snapshot->files.count == MAX_FILES)
+        return fail_as_too_many(s);
 
     const json_t *lfs = json_object_get(entry, "lfs");
     const json_t *blob = json_is_object(lfs) ? lfs : entry;
@@ -118,6 +144,11 @@ static steno_status add_entry(const survey *s, const json_t *entry, const char *
     return added ? STENO_OK : STENO_FAIL_MEMORY(s->error);
 }
 
+static int compare_files(const void *a, const void *b)
+{
+    return strcmp(((const hub_file *)a)->name, ((const hub_file *)b)->name);
+}
+
 /* Replaces the snapshot's files. `folder` is "" for the top of the repository. */
 static steno_status list_folder(const survey *s, const char *folder)
 {
@@ -129,8 +160,7 @@ static steno_status list_folder(const survey *s, const char *folder)
     size_t query_length = 0;
     for (int pages = 0; query; pages++) {
         if (pages == MAX_PAGES)
-            return STENO_FAIL(s->error, STENO_ERROR_UNSUPPORTED,
-                              "its folder has too many files to list; download it by other means");
+            return fail_as_too_many(s);
         json_t *page;
         STENO_TRY(get_json(&page, s,
                            steno_format("api/models/%s/tree/%s%s%s%.*s", s->repository, snapshot->commit,
@@ -142,6 +172,8 @@ static steno_status list_folder(const survey *s, const char *folder)
         STENO_TRY(status);
         query = hub_http_next_query(s->http, &query_length);
     }
+    if (snapshot->files.count > 1)
+        qsort(snapshot->files.items, snapshot->files.count, sizeof(hub_file), compare_files);
     return STENO_OK;
 }
 
@@ -149,10 +181,9 @@ static steno_status list_folder(const survey *s, const char *folder)
 
 static hub_file *find(const survey *s, const char *name)
 {
-    for (size_t i = 0; i < s->snapshot->files.count; i++)
-        if (strcmp(s->snapshot->files.items[i].name, name) == 0)
-            return &s->snapshot->files.items[i];
-    return NULL;
+    const size_t count = s->snapshot->files.count;
+    const hub_file wanted = {.name = name};
+    return count > 0 ? bsearch(&wanted, s->snapshot->files.items, count, sizeof wanted, compare_files) : NULL;
 }
 
 /* False if there is no such file. */

@@ -16,7 +16,7 @@ typedef struct hub_file {
 /* One folder of a repository at one commit. All zeros is empty. */
 typedef struct hub_snapshot {
     const char *commit;
-    STENO_ARRAY(hub_file) files;
+    STENO_ARRAY(hub_file) files; /* sorted by name */
     steno_arena arena;
 } hub_snapshot;
 

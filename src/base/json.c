@@ -28,7 +28,7 @@ static size_t longest_token(const char *text, size_t size)
             in_string = !in_string;
         else if (in_string && text[at] == '\\')
             at++;
-        else if (!in_string && text[at] == ',')
+        else if (!in_string && (text[at] == ',' || text[at] == ' '))
             start = at;
         longest = STENO_MAX(longest, at + 1 - start);
     }

@@ -117,6 +117,7 @@ def test_a_local_folder_does_not_hide_an_owner_for_good(steno):
 def test_an_unknown_short_name_lists_the_known(steno, hub):
     message = refusal(steno, "whisper-huge")
     assert all(name in message for name in ["whisper-tiny,", "whisper-large-v3-turbo", "distil-large-v3"])
+    assert refusal(steno, "tiny").rstrip().endswith("one of whisper-tiny, whisper-tiny.en")
     assert not hub.requests
 
 
