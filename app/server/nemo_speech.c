@@ -2,6 +2,7 @@
 #include "server/answers.h"
 
 #include "base/error.h"
+#include "base/json.h"
 #include "output/values.h"
 #include "server/bare_text.h"
 #include "server/nemo_transcript.h"
@@ -34,7 +35,10 @@ static bool add_phrases(upload_job *job, const json_t *phrases)
 /* A context's `boost` has no counterpart, but that a phrase with none above zero is not favoured. */
 static steno_status read_contexts(upload_job *job, const char *text, steno_error *error)
 {
-    json_t *contexts = json_loads(text, 0, NULL);
+    json_t *contexts;
+    steno_json_fault fault;
+    if (steno_json_parse(&contexts, text, strlen(text), 0, &fault) == STENO_ERROR_MEMORY)
+        return STENO_FAIL_MEMORY(error);
     bool is_valid = json_is_array(contexts);
     for (size_t i = 0; is_valid && i < json_array_size(contexts); i++) {
         const json_t *context = json_array_get(contexts, i), *boost = json_object_get(context, "boost");

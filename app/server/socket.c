@@ -101,7 +101,7 @@ server_socket socket_accept(server_socket listener, int wait_ms)
     const server_socket accepted = prepared(accept(listener, NULL, NULL));
     if (accepted == SOCKET_NONE) {
         if (errno == EMFILE || errno == ENFILE) /* the caller is still there, and would be found at once */
-            poll(NULL, 0, wait_ms);
+            steno_sleep(wait_ms / 1000.0);
         return SOCKET_NONE;
     }
     set_option(accepted, IPPROTO_TCP, TCP_NODELAY, true);
