@@ -28,6 +28,6 @@ function(steno_add_test name)
     steno_add_run(${name} test_${name} ${ITS_ARGUMENT} ${ARGN})
 endfunction()
 
-foreach(room base audio text formats compute models engine app fuzz)
+foreach(room base audio text formats compute models engine faults app fuzz)
     add_subdirectory(${room})
 endforeach()
