@@ -138,7 +138,7 @@ static void separate(const steno_fft *fft, const steno_lanes *restrict points, s
     }
 }
 
-void steno_fft_power(const steno_fft *fft, steno_lanes *samples, steno_lanes *power)
+static void transform(const steno_fft *fft, steno_lanes *samples, steno_lanes *power)
 {
     steno_lanes scratch[STENO_FFT_MAX_SIZE];
     steno_lanes *in = samples, *out = scratch;
@@ -157,6 +157,32 @@ void steno_fft_power(const steno_fft *fft, steno_lanes *samples, steno_lanes *po
         out = spent;
     }
     separate(fft, in, power);
+}
+
+STENO_WIDEN(transform, (const steno_fft *fft, steno_lanes *samples, steno_lanes *power),
+            (fft, samples, power))
+
+void steno_fft_power(const steno_fft *fft, steno_lanes *samples, steno_lanes *power)
+{
+    transform_widest(fft, samples, power);
+}
+
+static void gather(const float *restrict signal, int hop, const float *restrict window, int count,
+                   steno_lanes *restrict out)
+{
+    for (int i = 0; i < count; i++) {
+        STENO_UNROLL
+        for (int lane = 0; lane < STENO_FFT_LANES; lane++)
+            out[i].lane[lane] = signal[(ptrdiff_t)lane * hop + i] * window[i];
+    }
+}
+
+STENO_WIDEN(gather, (const float *signal, int hop, const float *window, int count, steno_lanes *out),
+            (signal, hop, window, count, out))
+
+void steno_fft_gather(const float *signal, int hop, const float *window, int count, steno_lanes *out)
+{
+    gather_widest(signal, hop, window, count, out);
 }
 
 bool steno_fft_init(steno_fft *fft, int size)

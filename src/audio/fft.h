@@ -22,6 +22,8 @@ typedef struct steno_fft {
 /* False unless `size` is even, at most the maximum, and has no prime factor but 2 and 5. */
 bool steno_fft_init(steno_fft *fft, int size);
 
+/* Lane l of `out[i]` becomes `signal[l * hop + i] * window[i]`, for `count` of i. */
+void steno_fft_gather(const float *signal, int hop, const float *window, int count, steno_lanes *out);
 /* From `size` samples, which are overwritten, to the unnormalised power of bins 0 to `size / 2`. */
 void steno_fft_power(const steno_fft *fft, steno_lanes *samples, steno_lanes *power);
 

@@ -1,5 +1,7 @@
 #include "audio/filter_bank.h"
 
+#include "base/compiler.h"
+
 #include <math.h>
 
 /* The scale is linear up to the knee. Above it, 27 mels multiply the frequency by 6.4. */
@@ -36,15 +38,29 @@ bool steno_filter_bank_init(steno_filter_bank *bank, const steno_fft *fft, int b
     return true;
 }
 
-void steno_filter_bank_apply(const steno_filter_bank *bank, const steno_lanes *power, steno_lanes *bands)
+static void apply(const steno_filter_bank *bank, const steno_lanes *power, int frames, float *out)
 {
+    steno_lanes sums[STENO_MAX_BANDS];
     const float *weight = bank->weights;
     for (int band = 0; band < bank->bands; band++) {
         const steno_lanes *bins = power + bank->first_bin[band];
         steno_lanes sum = {{0}};
-        for (int i = 0; i < bank->bin_count[band]; i++, weight++)
+        for (int i = 0; i < bank->bin_count[band]; i++, weight++) {
+            STENO_DO_NOT_UNROLL
             for (int lane = 0; lane < STENO_FFT_LANES; lane++)
                 sum.lane[lane] += *weight * bins[i].lane[lane];
-        bands[band] = sum;
+        }
+        sums[band] = sum;
     }
+    for (int lane = 0; lane < frames; lane++)
+        for (int band = 0; band < bank->bands; band++)
+            *out++ = sums[band].lane[lane];
+}
+
+STENO_WIDEN(apply, (const steno_filter_bank *bank, const steno_lanes *power, int frames, float *out),
+            (bank, power, frames, out))
+
+void steno_filter_bank_apply(const steno_filter_bank *bank, const steno_lanes *power, int frames, float *out)
+{
+    apply_widest(bank, power, frames, out);
 }

@@ -16,6 +16,7 @@ typedef struct steno_filter_bank {
 /* For the spectra of `fft`, of 16 kHz audio. False unless there are 1 to STENO_MAX_BANDS bands. */
 bool steno_filter_bank_init(steno_filter_bank *bank, const steno_fft *fft, int bands);
 
-void steno_filter_bank_apply(const steno_filter_bank *bank, const steno_lanes *power, steno_lanes *bands);
+/* Writes [frames, bands], of the spectra in the first `frames` lanes. */
+void steno_filter_bank_apply(const steno_filter_bank *bank, const steno_lanes *power, int frames, float *out);
 
 #endif

@@ -1,6 +1,7 @@
 #include "audio/mel.h"
 
 #include "audio/filter_bank.h"
+#include "audio/logarithm.h"
 #include "base/error.h"
 
 #include <float.h>
@@ -55,22 +56,39 @@ static const float *group_samples(steno_clip clip, ptrdiff_t first, float *padde
     return padded;
 }
 
-/* Writes log2 of the band powers of `frames` frames, one per lane at most. */
-static void transform_group(const steno_mel *mel, const float *samples, float gain, int frames, float *out)
+/* Writes the logarithms of the band powers of `frames` frames, one per lane at most. */
+static void transform_group(const steno_mel *mel, const float *samples, const float *window, int frames,
+                            float *out)
 {
-    steno_lanes windowed[FRAME], power[FRAME / 2 + 1], bands[STENO_MAX_BANDS];
-    for (int i = 0; i < FRAME; i++)
-        for (int lane = 0; lane < STENO_FFT_LANES; lane++)
-            windowed[i].lane[lane] = samples[lane * STENO_MEL_HOP + i] * gain * mel->window[i];
+    steno_lanes windowed[FRAME], power[FRAME / 2 + 1];
+    steno_fft_gather(samples, STENO_MEL_HOP, window, FRAME, windowed);
     steno_fft_power(&mel->fft, windowed, power);
-    steno_filter_bank_apply(&mel->bank, power, bands);
-    for (int lane = 0; lane < frames; lane++)
-        for (int band = 0; band < mel->bank.bands; band++)
-            *out++ = log2f(STENO_CLAMP(bands[band].lane[lane], SILENCE, FLT_MAX));
+    steno_filter_bank_apply(&mel->bank, power, frames, out);
+    const size_t count = (size_t)frames * (size_t)mel->bank.bands;
+    for (size_t i = 0; i < count; i++)
+        out[i] = STENO_CLAMP(out[i], SILENCE, FLT_MAX);
+    steno_take_logarithms(out, count);
+}
+
+/* Band by band, which vectorises. */
+static float find_loudest(const float *values, size_t frames, size_t bands, float least)
+{
+    float peaks[STENO_MAX_BANDS], loudest = least;
+    for (size_t band = 0; band < bands; band++)
+        peaks[band] = least;
+    for (size_t frame = 0; frame < frames; frame++, values += bands)
+        for (size_t band = 0; band < bands; band++)
+            peaks[band] = STENO_MAX(values[band], peaks[band]);
+    for (size_t band = 0; band < bands; band++)
+        loudest = STENO_MAX(peaks[band], loudest);
+    return loudest;
 }
 
 void steno_mel_compute(const steno_mel *mel, steno_clip clip, float gain, int frames, float *out)
 {
+    float window[FRAME];
+    for (int i = 0; i < FRAME; i++)
+        window[i] = gain * mel->window[i];
     /* Frames that reach no sample, which are most of a short clip's, need no transform. */
     const size_t bands = (size_t)mel->bank.bands, reach = clip.count + clip.after + STENO_MEL_REACH;
     const size_t heard = STENO_MIN((size_t)frames, STENO_DIVIDE_UP(reach, STENO_MEL_HOP));
@@ -78,18 +96,15 @@ void steno_mel_compute(const steno_mel *mel, steno_clip clip, float gain, int fr
         float padded[GROUP_SPAN];
         const float *samples =
             group_samples(clip, (ptrdiff_t)frame * STENO_MEL_HOP - STENO_MEL_REACH, padded);
-        transform_group(mel, samples, gain, (int)STENO_MIN(heard - frame, STENO_FFT_LANES),
+        transform_group(mel, samples, window, (int)STENO_MIN(heard - frame, STENO_FFT_LANES),
                         out + frame * bands);
     }
-    const float silence = log2f(SILENCE), decades_per_octave = 0.30103F;
-    float loudest = silence;
-    for (size_t i = 0; i < heard * bands; i++)
-        loudest = STENO_MAX(out[i], loudest);
+    const float silence = logf(SILENCE), log10_e = 0.43429448F;
     for (size_t i = heard * bands; i < (size_t)frames * bands; i++)
         out[i] = silence;
-    const float least = loudest - 8 / decades_per_octave;
+    const float least = find_loudest(out, heard, bands, silence) - 8 / log10_e;
     for (size_t i = 0; i < (size_t)frames * bands; i++)
         out[i] = STENO_MAX(out[i], least);
     for (size_t i = 0; i < (size_t)frames * bands; i++)
-        out[i] = (out[i] * decades_per_octave + 4) / 4;
+        out[i] = (out[i] * log10_e + 4) / 4;
 }

@@ -1,6 +1,7 @@
 #include "audio/nemo_mel.h"
 
 #include "audio/filter_bank.h"
+#include "audio/logarithm.h"
 #include "base/error.h"
 #include "base/memory.h"
 
@@ -46,16 +47,15 @@ void steno_nemo_mel_close(steno_nemo_mel *mel)
  * within the transform makes no difference to the power. */
 static void emit(const steno_nemo_mel *mel, steno_nemo_mel_stream *stream, int frames, float *out)
 {
-    steno_lanes windowed[FFT_SIZE], power[FFT_SIZE / 2 + 1], bands[STENO_MAX_BANDS];
-    for (int i = 0; i < FRAME; i++)
-        for (int lane = 0; lane < STENO_FFT_LANES; lane++)
-            windowed[i].lane[lane] = stream->pending[lane * STENO_MEL_HOP + i] * mel->window[i];
+    steno_lanes windowed[FFT_SIZE], power[FFT_SIZE / 2 + 1];
+    steno_fft_gather(stream->pending, STENO_MEL_HOP, mel->window, FRAME, windowed);
     memset(windowed + FRAME, 0, (FFT_SIZE - FRAME) * sizeof *windowed);
     steno_fft_power(&mel->fft, windowed, power);
-    steno_filter_bank_apply(&mel->bank, power, bands);
-    for (int lane = 0; lane < frames; lane++)
-        for (int band = 0; band < mel->bank.bands; band++)
-            *out++ = logf(bands[band].lane[lane] + POWER_FLOOR);
+    steno_filter_bank_apply(&mel->bank, power, frames, out);
+    const size_t count = (size_t)frames * (size_t)mel->bank.bands;
+    for (size_t i = 0; i < count; i++)
+        out[i] += POWER_FLOOR;
+    steno_take_logarithms(out, count);
 
     const size_t passed = (size_t)frames * STENO_MEL_HOP, kept = STENO_NEMO_MEL_SPAN - passed;
     memmove(stream->pending, stream->pending + passed, kept * sizeof(float));
@@ -63,16 +63,28 @@ static void emit(const steno_nemo_mel *mel, steno_nemo_mel_stream *stream, int f
     stream->ahead -= (int)passed;
 }
 
+static void take_in(steno_nemo_mel_stream *stream, const float *samples, size_t count, float gain)
+{
+    float scaled[1 + MOST_AHEAD], *pending = stream->pending + STENO_MEL_REACH + stream->ahead;
+    scaled[0] = stream->previous;
+    for (size_t i = 0; i < count; i++) {
+        const float raised = STENO_MAX(samples[i] * gain, -LOUDEST);
+        scaled[i + 1] = STENO_MIN(raised, LOUDEST);
+    }
+    for (size_t i = 0; i < count; i++)
+        pending[i] = scaled[i + 1] - PRE_EMPHASIS * scaled[i];
+    stream->previous = scaled[count];
+    stream->ahead += (int)count;
+}
+
 size_t steno_nemo_mel_push(const steno_nemo_mel *mel, steno_nemo_mel_stream *stream, const float *samples,
                            size_t count, float gain, float *out)
 {
     size_t written = 0;
     for (size_t at = 0; at < count;) {
-        for (; at < count && stream->ahead < MOST_AHEAD; at++) {
-            const float sample = STENO_CLAMP(samples[at] * gain, -LOUDEST, LOUDEST);
-            stream->pending[STENO_MEL_REACH + stream->ahead++] = sample - PRE_EMPHASIS * stream->previous;
-            stream->previous = sample;
-        }
+        const size_t part = STENO_MIN(count - at, (size_t)(MOST_AHEAD - stream->ahead));
+        take_in(stream, samples + at, part, gain);
+        at += part;
         if (stream->ahead < STENO_MEL_REACH)
             break;
         const int frames = (stream->ahead - STENO_MEL_REACH) / STENO_MEL_HOP + 1;

@@ -15,10 +15,13 @@
 #define STENO_NEVER_INLINE __attribute__((noinline))
 /* Before a loop with a constant trip count, so that arrays of accumulators become registers. */
 #define STENO_UNROLL _Pragma("GCC unroll 16")
+/* Before a short inner loop, so that it is vectorised rather than the one around it. */
+#define STENO_DO_NOT_UNROLL _Pragma("GCC unroll 1")
 #else
 #define STENO_ALWAYS_INLINE static __forceinline
 #define STENO_NEVER_INLINE __declspec(noinline)
 #define STENO_UNROLL
+#define STENO_DO_NOT_UNROLL
 #endif
 
 /* Makes the compiler have a vector in a register at this point. Left alone, it regroups integer sums until
@@ -34,6 +37,29 @@
 #define STENO_PREFETCH(address) __builtin_prefetch(address, 0, 2)
 #else
 #define STENO_PREFETCH(address) (void)(address)
+#endif
+
+/* Defines `static void kernel_widest parameters`, which runs a void function of plain loops as it was
+ * compiled for AVX2 where the processor has that. Nothing is fused or regrouped, so the bits are the same. */
+#if defined(__GNUC__) && defined(__x86_64__)
+#define STENO_WIDEN(kernel, parameters, arguments)                                                           \
+    __attribute__((target("avx2"), flatten)) static void kernel##_avx2 parameters                            \
+    {                                                                                                        \
+        kernel arguments;                                                                                    \
+    }                                                                                                        \
+    static void kernel##_widest parameters                                                                   \
+    {                                                                                                        \
+        if (__builtin_cpu_supports("avx2"))                                                                  \
+            kernel##_avx2 arguments;                                                                         \
+        else                                                                                                 \
+            kernel arguments;                                                                                \
+    }
+#else
+#define STENO_WIDEN(kernel, parameters, arguments)                                                           \
+    static void kernel##_widest parameters                                                                   \
+    {                                                                                                        \
+        kernel arguments;                                                                                    \
+    }
 #endif
 
 #define STENO_COUNT(array) (sizeof(array) / sizeof((array)[0]))

@@ -45,7 +45,7 @@ static inline void saturate(const float *values, float *out, size_t count)
     }
 }
 
-void steno_lstm_step(float *restrict gates, float *restrict cell, float *restrict hidden, size_t size)
+static void step(float *restrict gates, float *restrict cell, float *restrict hidden, size_t size)
 {
     const float *input = gates, *forget = input + size, *candidate = forget + size,
                 *output = candidate + size;
@@ -55,4 +55,11 @@ void steno_lstm_step(float *restrict gates, float *restrict cell, float *restric
     saturate(cell, hidden, size);
     for (size_t i = 0; i < size; i++)
         hidden[i] = sigmoid(output[i]) * hyperbolic_tangent(hidden[i]);
+}
+
+STENO_WIDEN(step, (float *gates, float *cell, float *hidden, size_t size), (gates, cell, hidden, size))
+
+void steno_lstm_step(float *restrict gates, float *restrict cell, float *restrict hidden, size_t size)
+{
+    step_widest(gates, cell, hidden, size);
 }

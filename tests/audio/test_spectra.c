@@ -1,10 +1,12 @@
 /* The FFT, the filter bank and the mel front end, against their definitions in double precision. */
 #include "audio/filter_bank.h"
+#include "audio/logarithm.h"
 #include "audio/mel.h"
 #include "base/compiler.h"
 #include "base/random.h"
 #include "support/support.h"
 
+#include <float.h>
 #include <math.h>
 
 static void direct_power(const double *frame, int size, double *power)
@@ -72,6 +74,25 @@ static void the_filters_are_whispers(void **state)
     steno_mel *mel;
     assert_fails(steno_mel_open(&mel, 0, &error), STENO_ERROR_UNSUPPORTED, "mel bands");
     assert_fails(steno_mel_open(&mel, 257, &error), STENO_ERROR_UNSUPPORTED, "mel bands");
+}
+
+static void logarithms_are_near_libms_wherever_they_stand(void **state)
+{
+    (void)state;
+    enum { COUNT = 20001 };
+    static float numbers[COUNT] = {FLT_MIN, FLT_MAX, 1, 1 + FLT_EPSILON, 1 - FLT_EPSILON}, logarithms[COUNT];
+    steno_random random = {.seed = 1};
+    for (int i = 5; i < COUNT; i++)
+        numbers[i] = expf(steno_random_float(&random, -1, 1) * (i % 2 ? 1.0F : 87.0F));
+    for (int i = 0; i < COUNT; i++)
+        logarithms[i] = numbers[i];
+    steno_take_logarithms(logarithms, COUNT);
+    for (int i = 0; i < COUNT; i++) {
+        const double exact = log((double)numbers[i]);
+        assert_true(fabs(logarithms[i] - exact) <= 2e-7 * fabs(exact));
+        steno_take_logarithms(&numbers[i], 1); /* alone, it is not in a vector */
+        assert_true(numbers[i] == logarithms[i]);
+    }
 }
 
 enum { FRAMES = 27, SIGNAL = 5000 };
@@ -146,6 +167,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_fft_is_the_dft),
         cmocka_unit_test(the_filters_are_whispers),
+        cmocka_unit_test(logarithms_are_near_libms_wherever_they_stand),
         cmocka_unit_test(mel_frames_follow_the_definition),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
