@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { ROWS }; /* the one count of these plans */
+enum { ROWS };                    /* the one count of these plans */
+enum { GATED_ROWS_PER_TASK = 2 }; /* fewer are not worth handing to another core */
 
 static float *host_row(steno_view view, int row)
 {
@@ -101,6 +102,7 @@ steno_status steno_transducer_decoder_load(transducer_decoder *decoder, const co
 {
     decoder->shape = shape;
     decoder->pieces = pieces;
+    decoder->pool = pool;
     STENO_TRY(steno_cpu_backend_open(&decoder->backend, pool, loader->backend->precision,
                                      steno_cpu_features(), error));
     steno_loader own = *loader;
@@ -163,6 +165,26 @@ static steno_status run(const transducer_decoder *decoder, steno_program *progra
     return steno_backend_run(decoder->backend, program, (steno_counts){{rows}}, error);
 }
 
+typedef struct gating {
+    const transducer_decoder *decoder;
+    transducer_state *const *states;
+    int layer, count;
+} gating;
+
+static void apply_gates(void *context, int task, int worker)
+{
+    (void)worker;
+    const gating *job = context;
+    const transducer_decoder *decoder = job->decoder;
+    const size_t width = (size_t)decoder->shape->predictor_width;
+    const int first = task * GATED_ROWS_PER_TASK, end = STENO_MIN(first + GATED_ROWS_PER_TASK, job->count);
+    for (int i = first; i < end; i++) {
+        float *hidden = part_of(job->states[i], decoder->shape, job->layer);
+        steno_lstm_step(host_row(decoder->gates, i), hidden + width, hidden, width);
+        memcpy(host_row(decoder->input, i), hidden, width * sizeof(float));
+    }
+}
+
 /* Leaves its output as the next one's input. */
 static steno_status step_layer(const transducer_decoder *decoder, int layer, transducer_state *const *states,
                                int count, steno_error *error)
@@ -172,11 +194,8 @@ static steno_status step_layer(const transducer_decoder *decoder, int layer, tra
         memcpy(host_row(decoder->recurrent, i), part_of(states[i], decoder->shape, layer),
                width * sizeof(float));
     STENO_TRY(run(decoder, decoder->layers[layer], count, error));
-    for (int i = 0; i < count; i++) {
-        float *hidden = part_of(states[i], decoder->shape, layer);
-        steno_lstm_step(host_row(decoder->gates, i), hidden + width, hidden, width);
-        memcpy(host_row(decoder->input, i), hidden, width * sizeof(float));
-    }
+    steno_pool_run(decoder->pool, STENO_DIVIDE_UP(count, GATED_ROWS_PER_TASK), apply_gates,
+                   &(gating){decoder, states, layer, count});
     return STENO_OK;
 }
 

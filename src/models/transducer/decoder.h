@@ -28,6 +28,7 @@ typedef struct transducer_question {
 typedef struct transducer_decoder {
     const conformer_shape *shape;
     const steno_pieces *pieces;
+    steno_pool *pool;
     steno_backend *backend;
     const steno_tensor *embedding;
     steno_program *layers[CONFORMER_MAX_PREDICTOR_LAYERS], *projection, *joint;
