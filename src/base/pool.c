@@ -39,7 +39,7 @@ struct steno_pool {
     steno_task *task;
     void *context;
     int threads;
-    atomic_bool closing;
+    atomic_bool has_errands, closing;
     char apart_from_news[CACHE_LINE];
     atomic_int unfinished;
     char apart_from_results[CACHE_LINE];
@@ -50,6 +50,9 @@ struct steno_pool {
     /* Callers are served in order: a mutex alone would let one that runs in a loop starve the others. */
     unsigned next_ticket, served_ticket;
     steno_condition turn;
+    /* The errands that could run now. The mutex also guards the pool's fields of every errand. */
+    steno_errand *first_errand, *last_errand;
+    steno_condition errand_ended;
 
     char apart_from_turns[CACHE_LINE];
     worker workers[]; /* the first stands for the caller */
@@ -57,7 +60,9 @@ struct steno_pool {
 
 static bool has_news(const worker *self)
 {
-    return atomic_load(&self->pool->run) != self->last_run || atomic_load(&self->pool->closing);
+    const steno_pool *pool = self->pool;
+    return atomic_load(&pool->run) != self->last_run || atomic_load(&pool->has_errands) ||
+           atomic_load(&pool->closing);
 }
 
 static bool is_finished(const worker *self)
@@ -103,6 +108,8 @@ static void wake(steno_pool *pool, waiting_room *room)
     steno_mutex_unlock(&pool->mutex);
 }
 
+/* ---- Runs ------------------------------------------------------------------------------------------ */
+
 static void share_out(steno_pool *pool, int count)
 {
     for (int i = 0, first = 0; i < pool->threads; i++) {
@@ -126,19 +133,6 @@ static void run_claimed_tasks(steno_pool *pool, int worker_index)
     }
     if (finished > 0 && atomic_fetch_sub(&pool->unfinished, finished) == finished)
         wake(pool, &pool->caller);
-}
-
-static void work(void *context)
-{
-    worker *self = context;
-    steno_pool *pool = self->pool;
-    for (;;) {
-        wait_until(self, &pool->idle_workers, has_news);
-        if (atomic_load(&pool->closing))
-            return;
-        self->last_run = atomic_load(&pool->run);
-        run_claimed_tasks(pool, self->index);
-    }
 }
 
 static void take_turn(steno_pool *pool)
@@ -176,6 +170,103 @@ void steno_pool_run(steno_pool *pool, int count, steno_task *task, void *context
     end_turn(pool);
 }
 
+/* ---- Errands. The static functions are called with the mutex. -------------------------------------- */
+
+static void queue_errand(steno_pool *pool, steno_errand *errand)
+{
+    errand->next = NULL;
+    *(pool->first_errand ? &pool->last_errand->next : &pool->first_errand) = errand;
+    pool->last_errand = errand;
+    atomic_store(&pool->has_errands, true);
+    steno_condition_wake_all(&pool->idle_workers.condition);
+}
+
+/* NULL if there is none. */
+static steno_errand *take_errand(steno_pool *pool)
+{
+    steno_errand *errand = pool->first_errand;
+    pool->first_errand = errand ? errand->next : NULL;
+    atomic_store(&pool->has_errands, pool->first_errand != NULL);
+    return errand;
+}
+
+/* Gives its follower, if that can run now. */
+static steno_errand *run_errand(steno_pool *pool, steno_errand *errand)
+{
+    steno_mutex_unlock(&pool->mutex);
+    errand->run(errand->context);
+    steno_mutex_lock(&pool->mutex);
+    steno_errand *follower = errand->follower;
+    errand->is_out = false;
+    steno_condition_wake_all(&pool->errand_ended);
+    return follower && --follower->prerequisites == 0 ? follower : NULL;
+}
+
+static void follow(steno_errand *errand, steno_errand *prerequisite)
+{
+    if (!prerequisite || !prerequisite->is_out)
+        return;
+    prerequisite->follower = errand;
+    errand->prerequisites++;
+}
+
+void steno_pool_post(steno_pool *pool, steno_errand *errand, steno_errand *first, steno_errand *second)
+{
+    if (steno_pool_threads(pool) == 1) {
+        errand->run(errand->context);
+        return;
+    }
+    steno_mutex_lock(&pool->mutex);
+    errand->is_out = true;
+    errand->follower = NULL;
+    follow(errand, first);
+    follow(errand, second);
+    if (errand->prerequisites == 0)
+        queue_errand(pool, errand);
+    steno_mutex_unlock(&pool->mutex);
+}
+
+void steno_pool_await(steno_pool *pool, const steno_errand *errand)
+{
+    if (steno_pool_threads(pool) == 1)
+        return;
+    steno_mutex_lock(&pool->mutex);
+    while (errand->is_out) {
+        steno_errand *waiting = take_errand(pool), *follower = waiting ? run_errand(pool, waiting) : NULL;
+        if (follower)
+            queue_errand(pool, follower);
+        if (!waiting)
+            steno_condition_wait(&pool->errand_ended, &pool->mutex);
+    }
+    steno_mutex_unlock(&pool->mutex);
+}
+
+/* ---- The workers ----------------------------------------------------------------------------------- */
+
+/* A chain of followers stays on one thread, in whose cache its data is. */
+static void run_waiting_errand(steno_pool *pool)
+{
+    steno_mutex_lock(&pool->mutex);
+    for (steno_errand *errand = take_errand(pool); errand;)
+        errand = run_errand(pool, errand);
+    steno_mutex_unlock(&pool->mutex);
+}
+
+static void work(void *context)
+{
+    worker *self = context;
+    steno_pool *pool = self->pool;
+    for (;;) {
+        wait_until(self, &pool->idle_workers, has_news);
+        if (atomic_load(&pool->closing))
+            return;
+        self->last_run = atomic_load(&pool->run);
+        run_claimed_tasks(pool, self->index);
+        if (atomic_load(&pool->has_errands))
+            run_waiting_errand(pool);
+    }
+}
+
 int steno_pool_threads(const steno_pool *pool)
 {
     return pool ? pool->threads : 1;
@@ -192,6 +283,7 @@ steno_status steno_pool_open(steno_pool **pool, int threads, steno_error *error)
     self->threads = threads;
     steno_mutex_init(&self->mutex);
     steno_condition_init(&self->turn);
+    steno_condition_init(&self->errand_ended);
     steno_condition_init(&self->idle_workers.condition);
     steno_condition_init(&self->caller.condition);
     for (int i = 0; i < threads; i++)
@@ -218,6 +310,7 @@ void steno_pool_close(steno_pool *pool)
         steno_thread_join(&pool->workers[i].thread);
     steno_condition_destroy(&pool->caller.condition);
     steno_condition_destroy(&pool->idle_workers.condition);
+    steno_condition_destroy(&pool->errand_ended);
     steno_condition_destroy(&pool->turn);
     steno_mutex_destroy(&pool->mutex);
     free(pool);

@@ -92,10 +92,10 @@ static steno_status decode(scorer *it, steno_pending *window, steno_error *error
 {
     steno_model *model = it->recording.model;
     const steno_window request = {.language = it->recording.language};
-    STENO_TRY(steno_pending_submit(window, model, &it->recording.settings, request, error));
+    STENO_TRY(steno_pending_submit(window, STENO_NO_CREW, &it->recording.settings, request, error));
     for (;;) {
         const uint64_t news = steno_scheduler_news(&model->scheduler, &it->client);
-        const steno_status status = steno_pending_collect(window, model, error);
+        const steno_status status = steno_pending_collect(window, error);
         if (status != STENO_AGAIN)
             return status;
         steno_scheduler_await(&model->scheduler, &it->client, news, INFINITY);
@@ -126,14 +126,14 @@ static steno_status score_tape(scorer *it, steno_error *error)
     for (steno_span span = {0}; span.end < end && status == STENO_OK;) {
         span.start = STENO_MAX(span.end - (int64_t)2 * MARGIN_ROWS * ROW_SAMPLES, 0);
         span.end = STENO_MIN(span.start + STENO_WINDOW_SAMPLES, end);
-        steno_pending *window =
-            steno_pending_create(&it->client, tape, (steno_cut){STENO_CUT_CLOSED, span}, end);
+        steno_pending *window = steno_pending_create(it->recording.model, &it->client, tape,
+                                                     (steno_cut){STENO_CUT_CLOSED, span}, end);
         status = window ? decode(it, window, error) : STENO_FAIL_MEMORY(error);
         if (status == STENO_OK)
             status = keep_rows(it, &window->decoding, span.start > 0 ? MARGIN_ROWS : 0,
                                span.end < end ? STENO_WINDOW_SAMPLES / ROW_SAMPLES - MARGIN_ROWS : SIZE_MAX,
                                error);
-        steno_pending_free(window, it->recording.model);
+        steno_pending_free(window);
     }
     return status;
 }

@@ -4,8 +4,16 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { CHUNKS_AT_ONCE = 16, CHUNKS_BEFORE_REST = 32, FRAMES_AT_ONCE = 4096 };
+enum {
+    CHUNKS_BEFORE_REST = 32,
+    FRAMES_AT_ONCE = 4096,
+    /* Encoding takes about three times as long as judging, so these keep the one who judges busy. */
+    MOST_STRETCHES = 8,
+    FEWEST_CHUNKS_FOR_CREW = 8, /* fewer are done about as soon as a thread is woken */
+    PARTIAL_SUMS = 8,           /* side by side, so that a sum vectorises */
+};
 
 /* Silero misses quiet speech, so it hears the recording through a gain that looks only backwards: the loudest
  * recent chunk is brought to VAD_LEVEL. That also makes its verdict the same at any recording level. */
@@ -23,61 +31,115 @@ enum { CHUNKS_AT_ONCE = 16, CHUNKS_BEFORE_REST = 32, FRAMES_AT_ONCE = 4096 };
  */
 #define LIVE_HUSH 4e-8F
 
-steno_status steno_listener_open(steno_listener *listener, const steno_stream_options *options,
-                                 steno_error *error)
+/* Chunks that the VAD hears, and then any for which it rests. */
+typedef struct steno_stretch {
+    steno_chunk chunks[STENO_SILERO_BATCH];
+    size_t count, heard;
+    steno_silero *vad;
+    steno_silero_batch *batch;
+    steno_chore encoding, judging;
+    float probabilities[STENO_SILERO_BATCH];
+    float levelled[STENO_SILERO_CONTEXT + STENO_SILERO_BATCH * STENO_CHUNK];
+} steno_stretch;
+
+static steno_stretch *stretch_at(const steno_listener *listener, size_t number)
+{
+    return &listener->stretches[number % listener->stretch_count];
+}
+
+/* ---- The chores ------------------------------------------------------------------------------------ */
+
+static steno_status encode(void *context, steno_error *error)
+{
+    steno_stretch *stretch = context;
+    return steno_silero_encode(stretch->batch, stretch->levelled, stretch->heard, error);
+}
+
+static steno_status judge(void *context, steno_error *error)
+{
+    steno_stretch *stretch = context;
+    STENO_TRY(steno_silero_judge(stretch->vad, stretch->batch, stretch->probabilities, error));
+    if (stretch->heard < stretch->count)
+        steno_silero_reset(stretch->vad);
+    return STENO_OK;
+}
+
+static steno_status open_stretches(steno_listener *listener, steno_error *error)
+{
+    const int threads = steno_pool_threads(listener->crew.pool);
+    const size_t count = listener->vad && threads > 1 ? (size_t)STENO_MIN(2 * threads, MOST_STRETCHES) : 1;
+    listener->stretches = calloc(count, sizeof *listener->stretches);
+    if (!listener->stretches)
+        return STENO_FAIL_MEMORY(error);
+    listener->stretch_count = count;
+    for (size_t i = 0; listener->vad && i < count; i++) {
+        steno_stretch *stretch = &listener->stretches[i];
+        stretch->vad = listener->vad;
+        stretch->encoding.work = encode;
+        stretch->judging.work = judge;
+        stretch->encoding.context = stretch->judging.context = stretch;
+        STENO_TRY(steno_silero_batch_open(&stretch->batch, listener->vad, error));
+    }
+    return STENO_OK;
+}
+
+steno_status steno_listener_open(steno_listener *listener, steno_crew crew,
+                                 const steno_stream_options *options, steno_error *error)
 {
     *listener = (steno_listener){
         .balance = {.channels = options->channels, .sample_rate = options->sample_rate},
+        .crew = crew,
         .threshold = options->vad_threshold,
         .hush = options->live ? LIVE_HUSH : 0,
         .shortest_run = options->vad && !options->live ? STENO_SAMPLES(options->vad_min_speech_ms) / 1000 : 0,
         .shortest_pause = STENO_SAMPLES(options->vad_min_silence_ms) / 1000,
     };
     STENO_TRY(steno_resampler_open(&listener->resampler, options->sample_rate, error));
-    return options->vad ? steno_silero_open(&listener->vad, options->vad_model, error) : STENO_OK;
+    if (options->vad)
+        STENO_TRY(steno_silero_open(&listener->vad, options->vad_model, error));
+    return open_stretches(listener, error);
 }
 
 void steno_listener_close(steno_listener *listener)
 {
+    for (size_t i = 0; i < listener->stretch_count; i++) {
+        steno_chore_await(&listener->stretches[i].judging, NULL); /* which follows its encoding */
+        steno_silero_batch_close(listener->stretches[i].batch);
+    }
+    free(listener->stretches);
     steno_resampler_close(listener->resampler);
     steno_silero_close(listener->vad);
     free(listener->balance.sums.items);
     *listener = (steno_listener){0};
 }
 
+/* ---- Sending --------------------------------------------------------------------------------------- */
+
 /* About the chunk's mean, so that an offset is not taken for sound. */
 static float power_of(const float *samples, float *mean)
 {
-    double sum = 0, squares = 0;
-    for (int i = 0; i < STENO_CHUNK; i++) {
-        sum += samples[i];
-        squares += (double)samples[i] * samples[i];
+    double sums[PARTIAL_SUMS] = {0}, square_sums[PARTIAL_SUMS] = {0}, sum = 0, squares = 0;
+    for (const float *at = samples; at < samples + STENO_CHUNK; at += PARTIAL_SUMS)
+        for (int i = 0; i < PARTIAL_SUMS; i++) {
+            sums[i] += at[i];
+            square_sums[i] += (double)at[i] * at[i];
+        }
+    for (int i = 0; i < PARTIAL_SUMS; i++) {
+        sum += sums[i];
+        squares += square_sums[i];
     }
     *mean = (float)(sum / STENO_CHUNK);
     return (float)STENO_MAX(0, (squares - sum * sum / STENO_CHUNK) / STENO_CHUNK);
 }
 
-static void level(steno_listener *listener, const float *samples, float power, float *levelled)
+static void level(steno_listener *listener, const float *restrict samples, float power,
+                  float *restrict levelled)
 {
     listener->loudest = STENO_MAX(STENO_MAX(power, listener->loudest * FADE_PER_CHUNK), QUIETEST_PEAK);
     listener->latest = STENO_MAX(STENO_MAX(power, listener->latest * QUICK_FADE_PER_CHUNK), QUIETEST_PEAK);
     const float gain = VAD_LEVEL / sqrtf(STENO_MIN(listener->loudest, listener->latest * DEEPEST_FALL));
     for (int i = 0; i < STENO_CHUNK; i++)
         levelled[i] = (samples[i] - listener->offset) * gain;
-}
-
-static steno_status mark_speech(steno_listener *listener, const float *levelled, steno_chunk *chunks,
-                                size_t count, steno_error *error)
-{
-    float probabilities[CHUNKS_AT_ONCE];
-    STENO_TRY(steno_silero_run(listener->vad, levelled, count, probabilities, error));
-    const float lower = STENO_MAX(listener->threshold - HYSTERESIS, listener->threshold / 2);
-    for (size_t i = 0; i < count; i++) {
-        listener->in_speech = probabilities[i] >= (listener->in_speech ? lower : listener->threshold);
-        chunks[i].is_speech = listener->in_speech;
-        listener->speech += listener->in_speech ? STENO_CHUNK : 0;
-    }
-    return STENO_OK;
 }
 
 /* After a second of hush the VAD rests. It starts afresh at the next sound, however long that takes. */
@@ -87,39 +149,57 @@ static bool rests(steno_listener *listener, float power)
     return listener->hushed == CHUNKS_BEFORE_REST;
 }
 
-static void forget_sound(steno_listener *listener)
+static size_t count_unsent(const steno_listener *listener, const steno_tape *tape)
 {
-    if (listener->loudest > 0)
-        steno_silero_reset(listener->vad);
-    listener->loudest = listener->latest = 0;
-    listener->in_speech = false;
+    return (size_t)(steno_tape_end(tape) - listener->position) / STENO_CHUNK;
 }
 
-/* Adds up to `most` chunks: those that the VAD hears in one go, and then one for which it rests. */
-static steno_status add_chunks(steno_listener *listener, steno_tape *tape, size_t most, steno_error *error)
+static void fill(steno_listener *listener, const steno_tape *tape, steno_stretch *stretch)
 {
-    if (!STENO_ARRAY_RESERVE(&tape->chunks, most))
-        return STENO_FAIL_MEMORY(error);
-    steno_chunk *chunks = tape->chunks.items + tape->chunks.count;
-    float levelled[CHUNKS_AT_ONCE * STENO_CHUNK];
-    size_t heard = 0;
-    for (; heard < most; heard++) {
-        const float *samples = tape->samples.items + tape->chunks.count++ * STENO_CHUNK;
+    stretch->count = stretch->heard = 0;
+    while (stretch->count < STENO_SILERO_BATCH && count_unsent(listener, tape) > 0) {
+        const float *samples = tape->samples.items + (listener->position - tape->origin);
         float mean;
         const float power = power_of(samples, &mean);
-        chunks[heard] = (steno_chunk){.power = power, .is_speech = power > listener->hush};
-        const bool is_first = tape->origin == 0 && tape->chunks.count == 1;
-        listener->offset += (mean - listener->offset) * (is_first ? 1 : OFFSET_STEP);
+        if (stretch->heard < stretch->count && power > listener->hush)
+            return;
+        stretch->chunks[stretch->count++] =
+            (steno_chunk){.power = power, .is_speech = power > listener->hush};
+        listener->offset += (mean - listener->offset) * (listener->position == 0 ? 1 : OFFSET_STEP);
+        listener->position += STENO_CHUNK;
         if (rests(listener, power))
-            break;
+            continue;
         if (listener->vad)
-            level(listener, samples, power, levelled + heard * STENO_CHUNK);
+            level(listener, samples, power,
+                  stretch->levelled + STENO_SILERO_CONTEXT + stretch->heard * STENO_CHUNK);
+        stretch->heard++;
     }
-    if (listener->vad && heard > 0)
-        STENO_TRY(mark_speech(listener, levelled, chunks, heard, error));
-    if (listener->vad && heard < most)
-        forget_sound(listener);
-    return STENO_OK;
+}
+
+static void pass_context(steno_listener *listener, steno_stretch *stretch)
+{
+    memcpy(stretch->levelled, listener->context, sizeof listener->context);
+    memcpy(listener->context, stretch->levelled + stretch->heard * STENO_CHUNK, sizeof listener->context);
+    if (stretch->heard < stretch->count) {
+        memset(listener->context, 0, sizeof listener->context);
+        listener->loudest = listener->latest = 0;
+    }
+}
+
+/* There must be room in the ring. */
+static void send_stretch(steno_listener *listener, const steno_tape *tape)
+{
+    steno_chore *before =
+        listener->sent > listener->collected ? &stretch_at(listener, listener->sent - 1)->judging : NULL;
+    steno_stretch *stretch = stretch_at(listener, listener->sent++);
+    fill(listener, tape, stretch);
+    if (!listener->vad)
+        return;
+    pass_context(listener, stretch);
+    const steno_crew crew =
+        before || stretch->heard >= FEWEST_CHUNKS_FOR_CREW ? listener->crew : STENO_NO_CREW;
+    steno_chore_start(&stretch->encoding, crew, NULL, NULL);
+    steno_chore_start(&stretch->judging, crew, &stretch->encoding, before);
 }
 
 /* ---- Speech that is too short ---------------------------------------------------------------------- */
@@ -155,17 +235,64 @@ static void follow_runs(steno_listener *listener, steno_tape *tape, size_t first
 
 int64_t steno_listener_settled(const steno_listener *listener, const steno_tape *tape)
 {
-    return is_run_in_doubt(listener) ? listener->run.start : steno_tape_end(tape);
+    if (is_run_in_doubt(listener))
+        return listener->run.start;
+    const bool awaits_marks = listener->collected < listener->sent;
+    return awaits_marks ? tape->origin + (int64_t)tape->chunks.count * STENO_CHUNK : steno_tape_end(tape);
+}
+
+/* ---- Collecting ------------------------------------------------------------------------------------ */
+
+static void mark_speech(steno_listener *listener, steno_stretch *stretch)
+{
+    const float lower = STENO_MAX(listener->threshold - HYSTERESIS, listener->threshold / 2);
+    for (size_t i = 0; i < stretch->heard; i++) {
+        listener->in_speech =
+            stretch->probabilities[i] >= (listener->in_speech ? lower : listener->threshold);
+        stretch->chunks[i].is_speech = listener->in_speech;
+        listener->speech += listener->in_speech ? STENO_CHUNK : 0;
+    }
+    if (stretch->heard < stretch->count)
+        listener->in_speech = false;
+}
+
+/* The oldest that is out. Unless it `waits`, STENO_AGAIN if that has not been judged. */
+static steno_status collect_stretch(steno_listener *listener, steno_tape *tape, bool waits,
+                                    steno_error *error)
+{
+    steno_stretch *stretch = stretch_at(listener, listener->collected);
+    STENO_TRY(waits ? steno_chore_await(&stretch->judging, error)
+                    : steno_chore_collect(&stretch->judging, error));
+    STENO_TRY(steno_chore_await(&stretch->encoding, error));
+    if (!STENO_ARRAY_RESERVE(&tape->chunks, stretch->count))
+        return STENO_FAIL_MEMORY(error);
+    if (listener->vad)
+        mark_speech(listener, stretch);
+    memcpy(tape->chunks.items + tape->chunks.count, stretch->chunks, stretch->count * sizeof(steno_chunk));
+    tape->chunks.count += stretch->count;
+    follow_runs(listener, tape, tape->chunks.count - stretch->count);
+    listener->collected++;
+    return STENO_OK;
+}
+
+steno_status steno_listener_collect(steno_listener *listener, steno_tape *tape, steno_error *error)
+{
+    steno_status status = STENO_OK;
+    while (status == STENO_OK && listener->collected < listener->sent)
+        status = collect_stretch(listener, tape, false, error);
+    return status == STENO_AGAIN ? STENO_OK : status;
 }
 
 /* ---- Writing --------------------------------------------------------------------------------------- */
 
 static steno_status catch_up(steno_listener *listener, steno_tape *tape, steno_error *error)
 {
-    const size_t known = tape->chunks.count;
-    for (size_t missing; (missing = tape->samples.count / STENO_CHUNK - tape->chunks.count) > 0;)
-        STENO_TRY(add_chunks(listener, tape, STENO_MIN(missing, CHUNKS_AT_ONCE), error));
-    follow_runs(listener, tape, known);
+    while (count_unsent(listener, tape) > 0) {
+        if (listener->sent - listener->collected == listener->stretch_count)
+            STENO_TRY(collect_stretch(listener, tape, true, error));
+        send_stretch(listener, tape);
+        STENO_TRY(steno_listener_collect(listener, tape, error));
+    }
     return STENO_OK;
 }
 
@@ -196,6 +323,8 @@ steno_status steno_listener_drain(steno_listener *listener, steno_tape *tape, st
 {
     STENO_TRY(steno_resampler_drain(listener->resampler, &tape->samples, error));
     STENO_TRY(catch_up(listener, tape, error));
+    while (listener->collected < listener->sent)
+        STENO_TRY(collect_stretch(listener, tape, true, error));
     end_run(listener, tape);
     return STENO_OK;
 }

@@ -39,8 +39,8 @@ bool steno_live_is_full(const steno_live *live)
 steno_pending *steno_live_cut(const steno_live *live, steno_span span)
 {
     const steno_recording *recording = live->recording;
-    return steno_pending_create(recording->client, &recording->tape, (steno_cut){STENO_CUT_CLOSED, span},
-                                live->endpointer.position);
+    return steno_pending_create(recording->model, recording->client, &recording->tape,
+                                (steno_cut){STENO_CUT_CLOSED, span}, live->endpointer.position);
 }
 
 /* ---- Events ---------------------------------------------------------------------------------------- */

@@ -40,7 +40,7 @@ static steno_status open_windows(steno_live *head, steno_error *error)
 static void drop_trial(steno_live *head)
 {
     live_windows *live = (live_windows *)head;
-    steno_pending_free(live->trial, head->recording->model);
+    steno_pending_free(live->trial);
     live->trial = NULL;
 }
 
@@ -80,7 +80,7 @@ static steno_status start_trial(live_windows *live, bool is_check, steno_error *
         settings.style.fallback = settings.style.word_times = false;
     }
     const steno_window request = {.language = steno_recording_language(recording)};
-    return steno_pending_submit(live->trial, recording->model, &settings, request, error);
+    return steno_pending_submit(live->trial, STENO_NO_CREW, &settings, request, error);
 }
 
 /* Where the trial can be cut after its first `count` segments; or 0. */
@@ -141,7 +141,7 @@ static steno_status collect(steno_live *head, steno_error *error)
     live_windows *live = (live_windows *)head;
     if (!live->trial)
         return STENO_OK;
-    steno_status status = steno_pending_collect(live->trial, head->recording->model, error);
+    steno_status status = steno_pending_collect(live->trial, error);
     if (status == STENO_AGAIN)
         return live->trial_is_check ? STENO_AGAIN : STENO_OK;
     if (status == STENO_OK && !live->trial->decoding.looped)

@@ -9,13 +9,14 @@
 #define SPEECH_LEVEL 0.06F
 #define GREATEST_GAIN 1e4F
 
-steno_pending *steno_pending_create(steno_client *client, const steno_tape *tape, steno_cut cut,
-                                    int64_t limit)
+steno_pending *steno_pending_create(steno_model *model, steno_client *client, const steno_tape *tape,
+                                    steno_cut cut, int64_t limit)
 {
     steno_pending *pending = calloc(1, sizeof *pending);
     if (!pending)
         return NULL;
     pending->cut = cut;
+    pending->model = model;
     pending->ticket.client = client;
     if (steno_tape_copy(&pending->tape, tape, cut.span, limit))
         return pending;
@@ -24,19 +25,20 @@ steno_pending *steno_pending_create(steno_client *client, const steno_tape *tape
     return NULL;
 }
 
-static void free_job(steno_pending *pending, const steno_model *model)
+static void free_job(steno_pending *pending)
 {
-    steno_model_family(model)->free_job(pending->ticket.job);
+    steno_model_family(pending->model)->free_job(pending->ticket.job);
     pending->ticket.job = NULL;
 }
 
-void steno_pending_free(steno_pending *pending, steno_model *model)
+void steno_pending_free(steno_pending *pending)
 {
     if (!pending)
         return;
+    steno_chore_await(&pending->making, NULL);
     if (pending->ticket.job) {
-        steno_scheduler_recall(&model->scheduler, &pending->ticket);
-        free_job(pending, model);
+        steno_scheduler_recall(&pending->model->scheduler, &pending->ticket);
+        free_job(pending);
     }
     steno_decoding_free(&pending->decoding);
     steno_tape_free(&pending->tape);
@@ -49,7 +51,17 @@ static float gain_for(const steno_pending *pending)
     return power > 0 ? STENO_MIN(SPEECH_LEVEL / sqrtf(power), GREATEST_GAIN) : 1;
 }
 
-steno_status steno_pending_submit(steno_pending *pending, steno_model *model, const steno_settings *settings,
+static steno_status make_job(void *context, steno_error *error)
+{
+    steno_pending *pending = context;
+    steno_model *model = pending->model;
+    STENO_TRY(steno_model_family(model)->create_job(model->network, &pending->request, &pending->ticket.job,
+                                                    error));
+    steno_scheduler_submit(&model->scheduler, &pending->ticket);
+    return STENO_OK;
+}
+
+steno_status steno_pending_submit(steno_pending *pending, steno_crew crew, const steno_settings *settings,
                                   steno_window request, steno_error *error)
 {
     const steno_span span = pending->cut.span;
@@ -62,13 +74,17 @@ steno_status steno_pending_submit(steno_pending *pending, steno_model *model, co
     /* A prompt can be what derailed the first try. */
     request.hints = pending->retries == 0 ? &settings->hints : NULL;
     steno_decoding_free(&pending->decoding);
-    STENO_TRY(steno_model_family(model)->create_job(model->network, &request, &pending->ticket.job, error));
-    steno_scheduler_submit(&model->scheduler, &pending->ticket);
-    return STENO_OK;
+    pending->request = request;
+    pending->making.work = make_job;
+    pending->making.context = pending;
+    steno_chore_start(&pending->making, crew, NULL, NULL);
+    return crew.pool ? STENO_OK : steno_chore_await(&pending->making, error);
 }
 
-steno_status steno_pending_collect(steno_pending *pending, steno_model *model, steno_error *error)
+steno_status steno_pending_collect(steno_pending *pending, steno_error *error)
 {
+    steno_model *model = pending->model;
+    STENO_TRY(steno_chore_collect(&pending->making, error));
     if (!pending->ticket.job)
         return STENO_OK;
     if (!steno_scheduler_is_back(&model->scheduler, &pending->ticket))
@@ -78,6 +94,6 @@ steno_status steno_pending_collect(steno_pending *pending, steno_model *model, s
         status = steno_model_family(model)->read_job(pending->ticket.job, &pending->decoding, error);
     else if (error)
         *error = pending->ticket.error;
-    free_job(pending, model);
+    free_job(pending);
     return status;
 }

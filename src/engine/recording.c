@@ -6,7 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_RETRIES = 1 };
+enum {
+    MOST_RETRIES = 1,
+    /* The caller alone keeps fewer threads supplied, and whatever they did for it the model would lack. */
+    FEWEST_CPU_THREADS_FOR_CREW = 4,
+};
 
 #define MOST_UNCUT ((int64_t)2 * STENO_WINDOW_SAMPLES)
 /* Skipped sound that lasts this long, within 10 dB of the speech or of a usual recording, may be singing. */
@@ -22,12 +26,22 @@ static void keep_last(steno_tokens *tokens, size_t most)
     tokens->count = kept;
 }
 
+/* A live stream's chores are small and its caller has time, so they would only come later. */
+static steno_crew crew_for(steno_model *model, steno_client *client, bool is_live)
+{
+    steno_pool *pool = model->runtime->pool;
+    const int fewest = model->info.tier ? 2 : FEWEST_CPU_THREADS_FOR_CREW;
+    return is_live || steno_pool_threads(pool) < fewest ? STENO_NO_CREW
+                                                        : (steno_crew){pool, &model->scheduler, client};
+}
+
 steno_status steno_recording_open(steno_recording *recording, steno_model *model, steno_client *client,
                                   const steno_stream_options *options, steno_error *error)
 {
     *recording = (steno_recording){
         .model = model,
         .client = client,
+        .crew = crew_for(model, client, options->live),
         .is_live = options->live,
         .loud_since = -1,
         .speech_power = USUAL_SPEECH_POWER,
@@ -40,13 +54,13 @@ steno_status steno_recording_open(steno_recording *recording, steno_model *model
     recording->history = recording->settings.opening;
     recording->settings.opening = (steno_tokens){0};
     keep_last(&recording->history, recording->settings.max_history);
-    return steno_listener_open(&recording->listener, options, error);
+    return steno_listener_open(&recording->listener, recording->crew, options, error);
 }
 
 void steno_recording_close(steno_recording *recording)
 {
     for (steno_entry *entry = recording->timeline.first; entry; entry = entry->next)
-        steno_pending_free(entry->window, recording->model);
+        steno_pending_free(entry->window);
     steno_timeline_free(&recording->timeline);
     free(recording->history.items);
     free(recording->stops.items);
@@ -116,7 +130,9 @@ static steno_status submit(steno_recording *recording, steno_pending *window, in
     window->ticket.priority = recording->is_live ? STENO_PRIORITY_LIVE
                               : is_awaited       ? STENO_PRIORITY_URGENT
                                                  : STENO_PRIORITY_USUAL;
-    return steno_pending_submit(window, recording->model, &recording->settings, request, error);
+    /* History may change while the window is out, and there is nothing else to do meanwhile. */
+    const steno_crew crew = has_context ? STENO_NO_CREW : recording->crew;
+    return steno_pending_submit(window, crew, &recording->settings, request, error);
 }
 
 /* Takes over `window`, which is NULL if memory ran out. */
@@ -125,7 +141,7 @@ static steno_status add_window(steno_recording *recording, steno_entry **place, 
 {
     if (!window ||
         steno_timeline_add(&recording->timeline, place, (steno_entry){.window = window}, error) != STENO_OK) {
-        steno_pending_free(window, recording->model);
+        steno_pending_free(window);
         return STENO_FAIL_MEMORY(error);
     }
     recording->windows++;
@@ -178,7 +194,8 @@ static steno_status start_window(steno_recording *recording, steno_cut cut, int6
 {
     STENO_TRY(end_loud_run(recording, error));
     recording->speech_power = steno_tape_power(&recording->tape, cut.span, true);
-    steno_pending *window = steno_pending_create(recording->client, &recording->tape, cut, limit);
+    steno_pending *window =
+        steno_pending_create(recording->model, recording->client, &recording->tape, cut, limit);
     if (cut.kind == STENO_CUT_OPEN)
         recording->gate = window;
     else
@@ -274,7 +291,7 @@ static steno_status hold_ballot(steno_recording *recording, steno_error *error)
             is_over = entry->position > ballot->last_vote &&
                       steno_ballot_is_decided(ballot, is_stop ? INT64_MAX : entry->position);
         } else if (!window->has_voted) {
-            STENO_TRY(steno_pending_collect(window, recording->model, error));
+            STENO_TRY(steno_pending_collect(window, error));
             vote(ballot, window);
             is_over = is_single_vote || window == recording->gate ||
                       steno_ballot_is_decided(ballot, window->cut.span.end);
@@ -328,8 +345,8 @@ static steno_status carry_out(steno_recording *recording, steno_entry **place, c
     if (finding->kind == STENO_FOUND_LOSS)
         return steno_recording_warn_of_loss(recording, place, finding->span, error);
     steno_pending *part =
-        steno_pending_create(recording->client, &window->tape, (steno_cut){STENO_CUT_CLOSED, finding->span},
-                             steno_tape_end(&window->tape));
+        steno_pending_create(recording->model, recording->client, &window->tape,
+                             (steno_cut){STENO_CUT_CLOSED, finding->span}, steno_tape_end(&window->tape));
     if (part) {
         part->is_derived = true;
         part->retries = window->retries + (finding->kind == STENO_FOUND_RETRY);
@@ -375,7 +392,7 @@ static steno_status resolve(steno_recording *recording, steno_entry *entry, sten
     entry->type = STENO_EVENT_PROGRESS;
     entry->position = window->cut.span.start;
     recording->windows--;
-    steno_pending_free(window, recording->model);
+    steno_pending_free(window);
     return STENO_OK;
 }
 
@@ -383,7 +400,7 @@ static steno_status resolve(steno_recording *recording, steno_entry *entry, sten
 static steno_status review_if_back(steno_recording *recording, steno_entry *entry, steno_error *error)
 {
     steno_pending *window = entry->window;
-    STENO_TRY(steno_pending_collect(window, recording->model, error));
+    STENO_TRY(steno_pending_collect(window, error));
     if (recording->is_live && awaits_language(recording))
         count_live_vote(recording, window);
     if (recording->is_live || !has_one_language(recording) ||
@@ -414,6 +431,7 @@ steno_status steno_recording_review(steno_recording *recording, steno_error *err
 
 steno_status steno_recording_advance(steno_recording *recording, steno_error *error)
 {
+    STENO_TRY(steno_listener_collect(&recording->listener, &recording->tape, error));
     /* A cut can be what closes the ballot, and a review what allows a cut. */
     STENO_TRY(cut(recording, error));
     STENO_TRY(steno_recording_review(recording, error));

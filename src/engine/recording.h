@@ -1,7 +1,7 @@
 /* A stream's work: audio goes on a tape, is cut into windows, and comes back reviewed as events.
  *
- * It has no thread and no lock. Whoever calls the stream does what can be done just then, so the VAD, the
- * features and word times all stay off the scheduler's thread. */
+ * It has no thread and no lock. Whoever calls the stream does what can be done just then, or leaves the VAD
+ * and the features to its crew; so they and the word times all stay off the scheduler's thread. */
 #ifndef STENO_ENGINE_RECORDING_H
 #define STENO_ENGINE_RECORDING_H
 
@@ -21,6 +21,7 @@ typedef struct steno_stop {
 typedef struct steno_recording {
     steno_model *model;
     steno_client *client;
+    steno_crew crew;
     steno_settings settings;
     steno_listener listener;
     bool is_live; /* then engine/live.h does the cutting */

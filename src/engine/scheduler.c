@@ -27,7 +27,7 @@ static void hand_back(steno_scheduler *scheduler, steno_ticket **link, const ste
         scheduler->family->dismiss(scheduler->network, ticket->job);
     ticket->state = STENO_TICKET_WITH_CLIENT;
     ticket->error = *outcome;
-    ticket->client->tickets--;
+    ticket->client->promised--;
     tell(ticket->client);
 }
 
@@ -185,7 +185,7 @@ void steno_scheduler_stop(steno_scheduler *scheduler)
 void steno_scheduler_submit(steno_scheduler *scheduler, steno_ticket *ticket)
 {
     steno_mutex_lock(&scheduler->lock);
-    ticket->client->tickets++;
+    ticket->client->promised++;
     ticket->is_recalled = ticket->has_given_way = false;
     ticket->job->is_live = ticket->priority == STENO_PRIORITY_LIVE;
     insert(&scheduler->queued, ticket, STENO_TICKET_QUEUED);
@@ -232,7 +232,7 @@ bool steno_scheduler_await(steno_scheduler *scheduler, steno_client *client, uin
 bool steno_scheduler_is_quiet(steno_scheduler *scheduler, const steno_client *client, uint64_t news)
 {
     steno_mutex_lock(&scheduler->lock);
-    const bool is_quiet = client->news == news && client->tickets == 0;
+    const bool is_quiet = client->news == news && client->promised == 0;
     steno_mutex_unlock(&scheduler->lock);
     return is_quiet;
 }
@@ -240,6 +240,21 @@ bool steno_scheduler_is_quiet(steno_scheduler *scheduler, const steno_client *cl
 void steno_scheduler_notify(steno_scheduler *scheduler, steno_client *client)
 {
     steno_mutex_lock(&scheduler->lock);
+    tell(client);
+    steno_mutex_unlock(&scheduler->lock);
+}
+
+void steno_scheduler_promise(steno_scheduler *scheduler, steno_client *client)
+{
+    steno_mutex_lock(&scheduler->lock);
+    client->promised++;
+    steno_mutex_unlock(&scheduler->lock);
+}
+
+void steno_scheduler_keep_promise(steno_scheduler *scheduler, steno_client *client)
+{
+    steno_mutex_lock(&scheduler->lock);
+    client->promised--;
     tell(client);
     steno_mutex_unlock(&scheduler->lock);
 }

@@ -13,7 +13,7 @@
 typedef struct steno_client {
     steno_condition has_news;
     uint64_t news; /* counts whatever might end its reader's wait */
-    int tickets;   /* that are queued or admitted */
+    int promised;  /* news that is sure to come: of tickets that are out, and of chores */
     bool is_cancelled;
 } steno_client;
 
@@ -80,9 +80,12 @@ void steno_scheduler_recall(steno_scheduler *scheduler, steno_ticket *ticket);
 uint64_t steno_scheduler_news(steno_scheduler *scheduler, const steno_client *client);
 /* False if the deadline passed first. */
 bool steno_scheduler_await(steno_scheduler *scheduler, steno_client *client, uint64_t news, double deadline);
-/* Whether the count is still the same, and the scheduler has nothing that would change it. */
+/* Whether the count is still the same, and no news is promised. */
 bool steno_scheduler_is_quiet(steno_scheduler *scheduler, const steno_client *client, uint64_t news);
 void steno_scheduler_notify(steno_scheduler *scheduler, steno_client *client);
+/* For work of the client's on other threads: before it starts, and once it is done. */
+void steno_scheduler_promise(steno_scheduler *scheduler, steno_client *client);
+void steno_scheduler_keep_promise(steno_scheduler *scheduler, steno_client *client);
 /* All its tickets, present and future, come back cancelled. */
 void steno_scheduler_cancel(steno_scheduler *scheduler, steno_client *client);
 

@@ -120,12 +120,20 @@ static steno_status advance(steno_stream *stream, steno_error *error)
 
 /* ---- Writing --------------------------------------------------------------------------------------- */
 
+static bool is_sound(float sample)
+{
+    return fabsf(sample) <= LARGEST_SAMPLE;
+}
+
 static steno_status check_samples(const float *samples, size_t count, steno_error *error)
 {
     if (!samples && count > 0)
         return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "the samples are NULL");
+    int has_fault = 0; /* a loop that cannot end early vectorises */
     for (size_t i = 0; i < count; i++)
-        if (!(fabsf(samples[i]) <= LARGEST_SAMPLE))
+        has_fault |= !is_sound(samples[i]);
+    for (size_t i = 0; has_fault && i < count; i++)
+        if (!is_sound(samples[i]))
             return STENO_FAIL(error, STENO_ERROR_ARGUMENT,
                               "sample %zu of this write is %g; samples must be finite, and about -1 to 1", i,
                               (double)samples[i]);

@@ -25,7 +25,7 @@ typedef struct steno_chunk {
 typedef struct steno_tape {
     int64_t origin; /* of the first sample and chunk held; a whole number of chunks */
     steno_samples samples;
-    STENO_ARRAY(steno_chunk) chunks; /* the last few samples have none yet */
+    STENO_ARRAY(steno_chunk) chunks; /* the latest samples may have none yet */
 } steno_tape;
 
 static inline int64_t steno_span_length(steno_span span)

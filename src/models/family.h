@@ -1,7 +1,7 @@
 /* How a family of models plugs into the engine.
  *
- * The engine cuts audio into windows. A family makes a job of each on the caller's thread, works on many
- * jobs at once on the scheduler's thread, and turns a finished job into text on the caller's thread again. */
+ * The engine cuts audio into windows. A family makes a job of each, on several threads at once; works on many
+ * jobs together on the scheduler's thread; and turns a finished job into text on the caller's thread. */
 #ifndef STENO_MODELS_FAMILY_H
 #define STENO_MODELS_FAMILY_H
 

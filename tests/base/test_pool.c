@@ -67,6 +67,48 @@ static void callers_take_turns(void **state)
         assert_int_equal(results[i].faults, 0);
 }
 
+/* Two errands make a link: one that is free, and one that follows it and the link before. */
+typedef struct chain_link {
+    steno_errand free, bound;
+    const struct chain_link *before;
+    int own, total;
+} chain_link;
+
+static void set_own(void *context)
+{
+    ((chain_link *)context)->own++;
+}
+
+static void add_up(void *context)
+{
+    chain_link *self = context;
+    self->total = self->own + (self->before ? self->before->total : 0);
+}
+
+static void errands_run_once_and_in_order_between_runs(void **state)
+{
+    (void)state;
+    for (int threads = 1; threads <= THREADS; threads++) {
+        tally result = {0};
+        assert_ok(steno_pool_open(&result.pool, threads, &error));
+        steno_thread runner;
+        assert_ok(steno_thread_start(&runner, run_many, &result, &error));
+        static chain_link links[RUNS];
+        for (int i = 0; i < RUNS; i++) {
+            chain_link *it = &links[i], *before = i > 0 ? it - 1 : NULL;
+            *it = (chain_link){
+                {.run = set_own, .context = it}, {.run = add_up, .context = it}, .before = before};
+            steno_pool_post(result.pool, &it->free, NULL, NULL);
+            steno_pool_post(result.pool, &it->bound, &it->free, before ? &before->bound : NULL);
+        }
+        steno_pool_await(result.pool, &links[RUNS - 1].bound);
+        assert_int_equal(links[RUNS - 1].total, RUNS);
+        steno_thread_join(&runner);
+        steno_pool_close(result.pool);
+        assert_int_equal(result.faults, 0);
+    }
+}
+
 typedef struct meeting {
     steno_mutex mutex;
     steno_condition changed;
@@ -135,8 +177,11 @@ static void the_processor_is_described(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_task_runs_once),       cmocka_unit_test(callers_take_turns),
-        cmocka_unit_test(sleepers_are_woken),         cmocka_unit_test(a_pool_needs_a_thread),
+        cmocka_unit_test(every_task_runs_once),
+        cmocka_unit_test(callers_take_turns),
+        cmocka_unit_test(errands_run_once_and_in_order_between_runs),
+        cmocka_unit_test(sleepers_are_woken),
+        cmocka_unit_test(a_pool_needs_a_thread),
         cmocka_unit_test(the_processor_is_described),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

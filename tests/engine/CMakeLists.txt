@@ -1,4 +1,5 @@
 steno_add_model_test(engine_api test_api.c)
+steno_add_model_test(engine_crew test_crew.c parrot.c)
 steno_add_test(engine_parts test_parts.c)
 steno_add_test(engine_review test_review.c)
 steno_add_model_test(engine_tuning test_tuning.c SLOW)

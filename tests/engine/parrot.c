@@ -1,5 +1,6 @@
 #include "engine/parrot.h"
 
+#include "base/error.h"
 #include "engine/model.h"
 
 #include <math.h>
@@ -159,7 +160,9 @@ static const steno_streaming streaming = {open_stream, feed, drain, is_ready, ta
 static steno_status create_job(const steno_network *network, const steno_window *window, steno_job **created,
                                steno_error *error)
 {
-    (void)network, (void)error;
+    (void)network;
+    if (parrot.on_window)
+        STENO_TRY(parrot.on_window(error));
     parrot_job *job = support_allocate(1, sizeof *job);
     job->window_samples = window->clip.count;
     parrot.windows++;
@@ -249,7 +252,7 @@ static void close_network(steno_network *network)
     free(network);
 }
 
-steno_model *parrot_open(void)
+steno_model *parrot_open(int threads)
 {
     static const steno_family family = {
         .name = "parrot",
@@ -276,7 +279,7 @@ steno_model *parrot_open(void)
     steno_runtime_options runtime;
     steno_runtime_options_init(&runtime, sizeof runtime);
     runtime.device = "cpu";
-    runtime.threads = 1;
+    runtime.threads = threads;
     steno_model_options options;
     steno_model_options_init(&options, sizeof options);
     assert_ok(steno_runtime_open(&options.runtime, &runtime, &error));

@@ -16,6 +16,8 @@ typedef struct parrot_state {
     bool locks_in_silence;       /* after a second of it, there are no more tokens until a reset */
     bool windows_are_blank;
     bool holds_files; /* the windows of files never finish, and there is room for only one window */
+    /* Called by whichever thread makes a window's job, which fails if this does. May be NULL. */
+    steno_status (*on_window)(steno_error *error);
 
     /* What its stream has been fed since the last reset, and in all. */
     float heard[PARROT_MEMORY];
@@ -30,6 +32,6 @@ extern parrot_state parrot;
 /* Every window says this. */
 #define PARROT_RESCUE " rescued"
 
-steno_model *parrot_open(void);
+steno_model *parrot_open(int threads);
 
 #endif

@@ -15,7 +15,7 @@ static const size_t sentence = TALK_SAMPLES(1.6);
 static int set_up(void **state)
 {
     hello = talk_read_speech(support_source_path("samples/hello.wav"));
-    *state = parrot_open();
+    *state = parrot_open(1);
     return 0;
 }
 

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { THREADS_WITH_CREW = 4 };
+
 static struct {
     steno_backend_table table;
     const steno_backend_table *sound;
@@ -27,9 +29,9 @@ static steno_status advance_or_fail(steno_backend *backend, steno_program *progr
     return status;
 }
 
-static steno_model *open_failing(const char *path, int fatal_run)
+static steno_model *open_failing(const char *path, int threads, int fatal_run)
 {
-    steno_model *model = fixture_open_model(path, (fixture_setup){.threads = 1});
+    steno_model *model = fixture_open_model(path, (fixture_setup){.threads = threads});
     device.sound = model->first.backend->table;
     device.table = *device.sound;
     device.table.advance = advance_or_fail;
@@ -76,13 +78,13 @@ static steno_transcript *transcribe(steno_model *model, const steno_samples *aud
 
 static void assert_file_survives(const char *path, const steno_samples *audio)
 {
-    steno_model *model = open_failing(path, INT_MAX);
+    steno_model *model = open_failing(path, 1, INT_MAX);
     steno_transcript *whole = transcribe(model, audio);
     assert_true(whole->segment_count > 0 && !has_moved(model));
     steno_model_close(model);
     const int fatal_runs[] = {0, device.runs / 2, device.runs - 1};
     for (size_t i = 0; i < STENO_COUNT(fatal_runs); i++) {
-        model = open_failing(path, fatal_runs[i]);
+        model = open_failing(path, i == 0 ? THREADS_WITH_CREW : 1, fatal_runs[i]);
         const steno_model_info *before = steno_model_get_info(model);
         steno_transcript *redone = transcribe(model, audio);
         /* Two windows may share a run this time, so that the last one is never reached. */
@@ -142,14 +144,14 @@ static void a_live_stream_is_whole(void **state)
     const char *path = support_shared_path(*state);
     steno_samples audio = read_speech();
     for (int chunk_ms = 80; chunk_ms <= 1120; chunk_ms *= 14) {
-        steno_model *model = open_failing(path, INT_MAX);
+        steno_model *model = open_failing(path, 1, INT_MAX);
         talk *whole = dictate(model, chunk_ms, &audio);
         assert_true(whole->count >= 2);
         steno_model_close(model);
         const int runs = device.runs;
         int failures = 0;
         for (int run = 0; run < runs; run += 1 + runs / 7) {
-            model = open_failing(path, run);
+            model = open_failing(path, 1, run);
             talk *redone = dictate(model, chunk_ms, &audio);
             /* How much a run takes on depends on the threads' pace, so there may be fewer this time. */
             if (has_moved(model)) {
@@ -168,7 +170,7 @@ static void a_live_stream_is_whole(void **state)
 /* It has no job out when the device goes, and learns of it only with its next chunk. */
 static void a_stream_that_was_waiting_is_whole(void **state)
 {
-    steno_model *model = open_failing(support_shared_path(*state), INT_MAX);
+    steno_model *model = open_failing(support_shared_path(*state), 1, INT_MAX);
     steno_samples clip = talk_read_speech(support_shared_path("fixtures/speech/en-02.flac"));
     talk *waiting = talk_open(model, talk_options());
     const size_t half = clip.count * 2 / 3;
@@ -189,7 +191,7 @@ static void a_stream_that_was_waiting_is_whole(void **state)
 
 static void both_causes_are_named_if_the_cpu_has_no_room(void **state)
 {
-    steno_model *model = open_failing(support_shared_path(*state), 0);
+    steno_model *model = open_failing(support_shared_path(*state), 1, 0);
     model->runtime->memory_limit = 1;
     steno_samples clip = talk_read_speech(support_shared_path("fixtures/speech/en-02.flac"));
     steno_transcript *transcript;

@@ -14,29 +14,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In chunks. More would save few reads of the weights, and cost every stream memory. */
-enum { BATCH = 24 };
+enum { BATCH = STENO_SILERO_BATCH, CONVOLUTIONS = 4 };
 
 /* A run's counts: the rows of a signal that has this many frames for each chunk. */
 enum { ONE_FRAME, TWO_FRAMES, FOUR_FRAMES };
 
 struct steno_silero {
-    steno_backend *backend;
+    steno_backend *backend; /* it holds the weights of every batch too */
+    unsigned cpu_features;
     steno_silero_spectrum spectrum;
-
-    steno_program *encode; /* `frames` to `driven` */
-    steno_silero_frames frames;
-    const float *driven; /* [BATCH, gates]: what each chunk's own sound adds to the gates */
+    steno_linear_weights convolutions[CONVOLUTIONS], input_gates;
+    float *head_weights, *head_bias;
 
     steno_program *recur;  /* `hidden` to `recalled` */
     const float *recalled; /* [gates] */
 
-    float *head_weights, *head_bias;
-
     /* The stream's state. */
     float *hidden;
     float cell[STENO_SILERO_HIDDEN];
-    float context[STENO_SILERO_CONTEXT];
+};
+
+struct steno_silero_batch {
+    const steno_silero_spectrum *spectrum;
+    steno_backend *backend; /* of its own, since one thread uses a back end at a time */
+    steno_program *encode;  /* `frames` to `driven` */
+    steno_silero_frames frames;
+    const float *driven; /* [chunks, gates]: what each chunk's own sound adds to the gates */
+    size_t chunks;
 };
 
 static steno_counts counts_of(int chunks)
@@ -65,11 +69,10 @@ static steno_view without_padding(steno_loader *loader, signal of)
                               steno_load_index(loader, BATCH * of.frames, 1, 1, of.frames, of.frames + 1));
 }
 
-static signal convolve(steno_loader *loader, steno_plan *plan, const char *module, signal in, int channels,
+static signal convolve(steno_loader *loader, steno_plan *plan, steno_linear_weights weights, signal in,
                        int stride, int count)
 {
-    const steno_linear_weights weights = steno_load_convolution(loader, module);
-    const signal out = load_signal(loader, in.frames / stride, channels, STENO_BUFFER_DEVICE);
+    const signal out = load_signal(loader, in.frames / stride, weights.matrix->outputs, STENO_BUFFER_DEVICE);
     steno_view taps = steno_view_columns(in.rows, 0, STENO_SILERO_TAPS * in.rows.stride);
     taps.index = steno_load_index(loader, BATCH * out.frames, 0, stride, out.frames, in.frames + 1);
     steno_plan_linear(plan, count,
@@ -81,9 +84,9 @@ static signal convolve(steno_loader *loader, steno_plan *plan, const char *modul
     return out;
 }
 
-static steno_view project_to_gates(steno_loader *loader, steno_plan *plan, const char *module, steno_view in)
+static steno_view project_to_gates(steno_loader *loader, steno_plan *plan, steno_linear_weights weights,
+                                   steno_view in)
 {
-    const steno_linear_weights weights = steno_load_linear(loader, module);
     const steno_view out = steno_load_rows(loader, STENO_F32, plan->limits.of[ONE_FRAME], STENO_SILERO_GATES,
                                            STENO_BUFFER_OUTPUT);
     steno_plan_linear(
@@ -92,49 +95,55 @@ static steno_view project_to_gates(steno_loader *loader, steno_plan *plan, const
     return out;
 }
 
-static steno_status load_encoder(steno_silero *silero, steno_loader *loader, steno_error *error)
+static steno_status load_batch(steno_silero_batch *batch, const steno_silero *silero, steno_error *error)
 {
+    STENO_TRY(
+        steno_cpu_backend_open(&batch->backend, NULL, STENO_PRECISION_F32, silero->cpu_features, error));
+    steno_loader *loader = &(steno_loader){.backend = batch->backend};
     steno_plan plan = {.limits = counts_of(BATCH)};
     const signal spectra = load_signal(loader, STENO_SILERO_FRAMES, STENO_SILERO_BINS, STENO_BUFFER_INPUT);
-    signal x = convolve(loader, &plan, "conv0", spectra, 128, 1, FOUR_FRAMES);
-    x = convolve(loader, &plan, "conv1", x, 64, 2, TWO_FRAMES);
-    x = convolve(loader, &plan, "conv2", x, 64, 2, ONE_FRAME);
-    x = convolve(loader, &plan, "conv3", x, 128, 1, ONE_FRAME);
-    const steno_view driven = project_to_gates(loader, &plan, "lstm.input", without_padding(loader, x));
-    silero->encode = steno_load_program(loader, &plan);
+    signal x = convolve(loader, &plan, silero->convolutions[0], spectra, 1, FOUR_FRAMES);
+    x = convolve(loader, &plan, silero->convolutions[1], x, 2, TWO_FRAMES);
+    x = convolve(loader, &plan, silero->convolutions[2], x, 2, ONE_FRAME);
+    x = convolve(loader, &plan, silero->convolutions[3], x, 1, ONE_FRAME);
+    const steno_view driven =
+        project_to_gates(loader, &plan, silero->input_gates, without_padding(loader, x));
+    batch->encode = steno_load_program(loader, &plan);
     STENO_TRY(steno_loader_status(loader, error));
 
     const size_t stride = (size_t)spectra.rows.stride;
-    silero->frames = (steno_silero_frames){.first = (float *)spectra.rows.buffer->host + stride,
-                                           .chunk_stride = (STENO_SILERO_FRAMES + 1) * stride,
-                                           .frame_stride = stride};
-    silero->driven = driven.buffer->host;
-    return STENO_OK;
-}
-
-static steno_status load_decoder(steno_silero *silero, steno_loader *loader, steno_error *error)
-{
-    steno_plan plan = {.limits = counts_of(1)};
-    const steno_view hidden = steno_load_rows(loader, STENO_F32, 1, STENO_SILERO_HIDDEN, STENO_BUFFER_INPUT);
-    const steno_view recalled = project_to_gates(loader, &plan, "lstm.recurrent", hidden);
-    silero->recur = steno_load_program(loader, &plan);
-    silero->head_weights = steno_load_floats(loader, "head.weight");
-    silero->head_bias = steno_load_floats(loader, "head.bias");
-    STENO_TRY(steno_loader_status(loader, error));
-
-    silero->hidden = hidden.buffer->host;
-    silero->recalled = recalled.buffer->host;
+    batch->frames = (steno_silero_frames){.first = (float *)spectra.rows.buffer->host + stride,
+                                          .chunk_stride = (STENO_SILERO_FRAMES + 1) * stride,
+                                          .frame_stride = stride};
+    batch->driven = driven.buffer->host;
+    batch->spectrum = &silero->spectrum;
     return STENO_OK;
 }
 
 static steno_status load(steno_silero *silero, const steno_blueprint *blueprint, steno_error *error)
 {
+    static const char *const convolutions[CONVOLUTIONS] = {"conv0", "conv1", "conv2", "conv3"};
+    silero->cpu_features = steno_cpu_features();
     STENO_TRY(
-        steno_cpu_backend_open(&silero->backend, NULL, STENO_PRECISION_F32, steno_cpu_features(), error));
+        steno_cpu_backend_open(&silero->backend, NULL, STENO_PRECISION_F32, silero->cpu_features, error));
     steno_silero_spectrum_init(&silero->spectrum);
-    steno_loader loader = {.blueprint = blueprint, .backend = silero->backend};
-    STENO_TRY(load_encoder(silero, &loader, error));
-    return load_decoder(silero, &loader, error);
+    steno_loader *loader = &(steno_loader){.blueprint = blueprint, .backend = silero->backend};
+    for (int i = 0; i < CONVOLUTIONS; i++)
+        silero->convolutions[i] = steno_load_convolution(loader, convolutions[i]);
+    silero->input_gates = steno_load_linear(loader, "lstm.input");
+    silero->head_weights = steno_load_floats(loader, "head.weight");
+    silero->head_bias = steno_load_floats(loader, "head.bias");
+
+    steno_plan plan = {.limits = counts_of(1)};
+    const steno_view hidden = steno_load_rows(loader, STENO_F32, 1, STENO_SILERO_HIDDEN, STENO_BUFFER_INPUT);
+    const steno_view recalled =
+        project_to_gates(loader, &plan, steno_load_linear(loader, "lstm.recurrent"), hidden);
+    silero->recur = steno_load_program(loader, &plan);
+    STENO_TRY(steno_loader_status(loader, error));
+
+    silero->hidden = hidden.buffer->host;
+    silero->recalled = recalled.buffer->host;
+    return STENO_OK;
 }
 
 steno_status steno_silero_open(steno_silero **silero, const char *path, steno_error *error)
@@ -164,13 +173,39 @@ void steno_silero_close(steno_silero *silero)
     free(silero);
 }
 
+steno_status steno_silero_batch_open(steno_silero_batch **batch, const steno_silero *silero,
+                                     steno_error *error)
+{
+    *batch = calloc(1, sizeof **batch);
+    const steno_status status = *batch ? load_batch(*batch, silero, error) : STENO_FAIL_MEMORY(error);
+    if (status != STENO_OK) {
+        steno_silero_batch_close(*batch);
+        *batch = NULL;
+    }
+    return status;
+}
+
+void steno_silero_batch_close(steno_silero_batch *batch)
+{
+    if (batch)
+        steno_backend_close(batch->backend);
+    free(batch);
+}
+
 /* ---- Running --------------------------------------------------------------------------------------- */
+
+steno_status steno_silero_encode(steno_silero_batch *batch, const float *samples, size_t chunks,
+                                 steno_error *error)
+{
+    batch->chunks = chunks;
+    steno_silero_spectrum_run(batch->spectrum, samples, chunks, batch->frames);
+    return steno_backend_run(batch->backend, batch->encode, counts_of((int)chunks), error);
+}
 
 void steno_silero_reset(steno_silero *silero)
 {
     memset(silero->hidden, 0, STENO_SILERO_HIDDEN * sizeof *silero->hidden);
     memset(silero->cell, 0, sizeof silero->cell);
-    memset(silero->context, 0, sizeof silero->context);
 }
 
 static steno_status step(steno_silero *silero, const float *driven, steno_error *error)
@@ -193,18 +228,12 @@ static float speech_probability(const steno_silero *silero)
     return 1 / (1 + expf(-logit));
 }
 
-steno_status steno_silero_run(steno_silero *silero, const float *samples, size_t chunks, float *probabilities,
-                              steno_error *error)
+steno_status steno_silero_judge(steno_silero *silero, const steno_silero_batch *batch, float *probabilities,
+                                steno_error *error)
 {
-    for (size_t first = 0; first < chunks; first += BATCH) {
-        const size_t count = STENO_MIN(chunks - first, BATCH);
-        steno_silero_spectrum_run(&silero->spectrum, silero->context, samples + first * STENO_SILERO_CHUNK,
-                                  count, silero->frames);
-        STENO_TRY(steno_backend_run(silero->backend, silero->encode, counts_of((int)count), error));
-        for (size_t i = 0; i < count; i++) {
-            STENO_TRY(step(silero, silero->driven + i * STENO_SILERO_GATES, error));
-            probabilities[first + i] = speech_probability(silero);
-        }
+    for (size_t i = 0; i < batch->chunks; i++) {
+        STENO_TRY(step(silero, batch->driven + i * STENO_SILERO_GATES, error));
+        probabilities[i] = speech_probability(silero);
     }
     return STENO_OK;
 }

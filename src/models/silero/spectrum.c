@@ -4,7 +4,6 @@
 #include "models/silero/silero.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     HOP = STENO_SILERO_FRAME / 2,
@@ -19,14 +18,12 @@ static inline float audible(float sample)
     return fabsf(sample) >= 1e-9F ? sample : 0; /* 180 dB below full scale */
 }
 
-static void fill_span(float *restrict span, float *restrict context, const float *restrict chunk)
+static void fill_span(float *restrict span, const float *restrict heard)
 {
-    memcpy(span, context, STENO_SILERO_CONTEXT * sizeof *span);
-    for (int i = 0; i < STENO_SILERO_CHUNK; i++)
-        span[STENO_SILERO_CONTEXT + i] = audible(chunk[i]);
+    for (int i = 0; i < HEARD; i++)
+        span[i] = audible(heard[i]);
     for (int i = 0; i < SPAN - HEARD; i++)
         span[HEARD + i] = span[HEARD - 2 - i];
-    memcpy(context, span + STENO_SILERO_CHUNK, STENO_SILERO_CONTEXT * sizeof *span);
 }
 
 /* Of the spans of CHUNKS_AT_ONCE chunks, a frame to a lane. */
@@ -46,15 +43,15 @@ static void transform(const steno_silero_spectrum *spectrum, const float *spans,
             magnitudes[bin].lane[lane] = sqrtf(magnitudes[bin].lane[lane]);
 }
 
-void steno_silero_spectrum_run(const steno_silero_spectrum *spectrum, float context[STENO_SILERO_CONTEXT],
-                               const float *samples, size_t chunks, steno_silero_frames out)
+void steno_silero_spectrum_run(const steno_silero_spectrum *spectrum, const float *samples, size_t chunks,
+                               steno_silero_frames out)
 {
     float spans[CHUNKS_AT_ONCE * SPAN] = {0};
     steno_lanes magnitudes[STENO_SILERO_BINS];
     for (size_t first = 0; first < chunks; first += CHUNKS_AT_ONCE) {
         const size_t count = STENO_MIN(chunks - first, CHUNKS_AT_ONCE);
         for (size_t i = 0; i < count; i++)
-            fill_span(spans + i * SPAN, context, samples + (first + i) * STENO_SILERO_CHUNK);
+            fill_span(spans + i * SPAN, samples + (first + i) * STENO_SILERO_CHUNK);
         transform(spectrum, spans, magnitudes);
         for (size_t lane = 0; lane < count * STENO_SILERO_FRAMES; lane++) {
             const size_t chunk = first + lane / STENO_SILERO_FRAMES, frame = lane % STENO_SILERO_FRAMES;

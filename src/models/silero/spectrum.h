@@ -7,9 +7,8 @@
 #include <stddef.h>
 
 enum {
-    STENO_SILERO_CONTEXT = 64, /* samples of the chunk before */
-    STENO_SILERO_FRAME = 256,  /* samples */
-    STENO_SILERO_FRAMES = 4,   /* of a chunk */
+    STENO_SILERO_FRAME = 256, /* samples */
+    STENO_SILERO_FRAMES = 4,  /* of a chunk */
     STENO_SILERO_BINS = STENO_SILERO_FRAME / 2 + 1,
 };
 
@@ -26,8 +25,8 @@ typedef struct steno_silero_frames {
 
 void steno_silero_spectrum_init(steno_silero_spectrum *spectrum);
 
-/* `context` holds the samples before `samples`, and is left ready for the next call. */
-void steno_silero_spectrum_run(const steno_silero_spectrum *spectrum, float context[STENO_SILERO_CONTEXT],
-                               const float *samples, size_t chunks, steno_silero_frames out);
+/* `samples` starts with the context of the first chunk. */
+void steno_silero_spectrum_run(const steno_silero_spectrum *spectrum, const float *samples, size_t chunks,
+                               steno_silero_frames out);
 
 #endif

@@ -19,12 +19,30 @@ typedef struct verdicts {
     float of[CHUNKS];
 } verdicts;
 
+/* Batches of up to `longest` chunks, of random sizes. Before the samples there are zeros. */
+static verdicts hear(steno_silero *silero, const float *samples, int longest)
+{
+    float *padded = support_allocate(STENO_SILERO_CONTEXT + SAMPLES, sizeof *padded);
+    memcpy(padded + STENO_SILERO_CONTEXT, samples, SAMPLES * sizeof *padded);
+    steno_silero_batch *batch = NULL;
+    assert_ok(steno_silero_batch_open(&batch, silero, &error));
+    steno_random random = {.seed = 2};
+    verdicts heard = {0};
+    for (int first = 0, count = 0; first < CHUNKS; first += count) {
+        count = steno_random_int(&random, 0, STENO_MIN(longest, CHUNKS - first));
+        assert_ok(steno_silero_encode(batch, padded + (size_t)first * CHUNK, (size_t)count, &error));
+        assert_ok(steno_silero_judge(silero, batch, heard.of + first, &error));
+    }
+    steno_silero_batch_close(batch);
+    free(padded);
+    return heard;
+}
+
 static verdicts listen_with(const char *path, const float *samples)
 {
     steno_silero *silero = NULL;
-    verdicts heard;
     assert_ok(steno_silero_open(&silero, path, &error));
-    assert_ok(steno_silero_run(silero, samples, CHUNKS, heard.of, &error));
+    const verdicts heard = hear(silero, samples, STENO_SILERO_BATCH);
     steno_silero_close(silero);
     return heard;
 }
@@ -95,18 +113,13 @@ static void speech_gives_the_known_values(void **state)
 static void splits_and_resets_change_no_bit(void **state)
 {
     (void)state;
-    static const int longest_pieces[] = {1, 3, 30, CHUNKS};
+    static const int longest_pieces[] = {1, 3, 30};
     float *samples = babble();
     const verdicts whole = listen_with(NULL, samples);
     steno_silero *silero = NULL;
     assert_ok(steno_silero_open(&silero, NULL, &error));
-    steno_random random = {.seed = 2};
     for (size_t i = 0; i < STENO_COUNT(longest_pieces); i++) {
-        verdicts split = {0};
-        for (int first = 0, count = 0; first < CHUNKS; first += count) {
-            count = steno_random_int(&random, 0, STENO_MIN(longest_pieces[i], CHUNKS - first));
-            assert_ok(steno_silero_run(silero, samples + first * CHUNK, count, split.of + first, &error));
-        }
+        const verdicts split = hear(silero, samples, longest_pieces[i]);
         expect_near(split.of, whole.of, CHUNKS, 0);
         steno_silero_reset(silero);
     }
@@ -139,15 +152,13 @@ static void faint_sound_and_long_silence_make_no_denormals(void **state)
     static const float gains[] = {1e-12F, 1e-20F, 1e-40F, 0, 0, 0};
     float *loud = babble(), *samples = silence();
     steno_silero *silero = NULL;
-    verdicts heard;
     assert_ok(steno_silero_open(&silero, NULL, &error));
-    assert_ok(steno_silero_run(silero, loud, CHUNKS, heard.of, &error));
-    assert_ok(steno_silero_run(silero, samples, 1, heard.of, &error)); /* whose context is still loud */
+    verdicts heard = hear(silero, loud, STENO_SILERO_BATCH);
     for (size_t part = 0; part < STENO_COUNT(gains); part++) {
         for (int i = 0; i < SAMPLES; i++)
             samples[i] = gains[part] * loud[i];
         feclearexcept(FE_UNDERFLOW);
-        assert_ok(steno_silero_run(silero, samples, CHUNKS, heard.of, &error));
+        heard = hear(silero, samples, STENO_SILERO_BATCH);
         assert_false(fetestexcept(FE_UNDERFLOW));
     }
     assert_true(heard.of[CHUNKS - 1] < 0.01F);

@@ -1,0 +1,36 @@
+#include "engine/chore.h"
+
+static void run(void *context)
+{
+    steno_chore *chore = context;
+    chore->outcome.status = chore->work(chore->context, &chore->outcome);
+    /* Before the news, or the reader could wake, find nothing, and sleep for good. */
+    atomic_store(&chore->is_under_way, false);
+    if (chore->crew.pool)
+        steno_scheduler_keep_promise(chore->crew.scheduler, chore->crew.client);
+}
+
+void steno_chore_start(steno_chore *chore, steno_crew crew, steno_chore *first, steno_chore *second)
+{
+    chore->crew = crew;
+    chore->errand = (steno_errand){.run = run, .context = chore};
+    atomic_store(&chore->is_under_way, true);
+    if (crew.pool)
+        steno_scheduler_promise(crew.scheduler, crew.client);
+    steno_pool_post(crew.pool, &chore->errand, first ? &first->errand : NULL,
+                    second ? &second->errand : NULL);
+}
+
+steno_status steno_chore_await(steno_chore *chore, steno_error *error)
+{
+    steno_pool_await(chore->crew.pool, &chore->errand);
+    chore->crew = STENO_NO_CREW;
+    if (chore->outcome.status != STENO_OK && error)
+        *error = chore->outcome;
+    return chore->outcome.status;
+}
+
+steno_status steno_chore_collect(steno_chore *chore, steno_error *error)
+{
+    return atomic_load(&chore->is_under_way) ? STENO_AGAIN : steno_chore_await(chore, error);
+}
