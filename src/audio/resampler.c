@@ -13,6 +13,7 @@ struct steno_resampler {
     SpeexResamplerState *filter;        /* NULL at 16 kHz */
     spx_uint32_t period_in, period_out; /* the ratio of the rates, in lowest terms */
     uint64_t taken, given;              /* the caller's samples so far */
+    uint64_t drained;                   /* `taken` at the last drain */
     size_t surplus;                     /* outputs still to come from the silence of the last drain */
 };
 
@@ -95,15 +96,31 @@ steno_status steno_resampler_write(steno_resampler *resampler, const float *samp
  * and dropping the outputs that belong to it leaves the clock exact. */
 steno_status steno_resampler_drain(steno_resampler *resampler, steno_samples *out, steno_error *error)
 {
-    const uint64_t due = resampler->filter ? output_count(resampler, resampler->taken) : 0;
-    if (resampler->given == due)
+    if (resampler->drained == resampler->taken)
         return STENO_OK;
+    const uint64_t due = output_count(resampler, resampler->taken);
     const size_t periods =
         (size_t)speex_resampler_get_input_latency(resampler->filter) / resampler->period_in + 1;
     STENO_TRY(run_filter(resampler, NULL, periods * resampler->period_in, out, error));
     const size_t excess = (size_t)(resampler->given - due);
     out->count -= excess;
     resampler->given = due;
+    resampler->drained = resampler->taken;
     resampler->surplus = periods * resampler->period_out - excess;
     return STENO_OK;
+}
+
+steno_seams steno_resampler_seams(const steno_resampler *resampler)
+{
+    if (!resampler->filter)
+        return (steno_seams){1, 1, 0};
+    const size_t reach = (size_t)speex_resampler_get_input_latency(resampler->filter) + 1;
+    return (steno_seams){resampler->period_in, resampler->period_out, reach};
+}
+
+void steno_resampler_restart(steno_resampler *resampler)
+{
+    speex_resampler_reset_mem(resampler->filter);
+    speex_resampler_skip_zeros(resampler->filter);
+    resampler->taken = resampler->given = resampler->drained = resampler->surplus = 0;
 }

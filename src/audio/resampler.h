@@ -19,7 +19,19 @@ void steno_resampler_close(steno_resampler *resampler);
 steno_status steno_resampler_write(steno_resampler *resampler, const float *samples, size_t count,
                                    steno_samples *out, steno_error *error);
 /* Appends what the filter holds back, so that the output lasts as long as the input. Writing may go on
- * afterwards, on the same clock. */
+ * afterwards, on the same clock, as if all before had been zeros. */
 steno_status steno_resampler_drain(steno_resampler *resampler, steno_samples *out, steno_error *error);
+
+/* ---- In pieces. A resampler that starts afresh at a *seam* of the input gives, from the end of its *reach*
+ * on, the very samples that one gives which has heard all before. ---- */
+
+typedef struct steno_seams {
+    size_t inputs, outputs; /* from one to the next */
+    size_t reach;           /* inputs on either side that an output depends on; 0 at 16 kHz */
+} steno_seams;
+
+steno_seams steno_resampler_seams(const steno_resampler *resampler);
+/* Not at 16 kHz. */
+void steno_resampler_restart(steno_resampler *resampler);
 
 #endif

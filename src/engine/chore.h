@@ -14,6 +14,12 @@ typedef struct steno_crew {
 
 #define STENO_NO_CREW ((steno_crew){0})
 
+/* How many chores of one kind to have out at once, so that a thread that ends one finds another. */
+static inline size_t steno_crew_depth(steno_crew crew, int most)
+{
+    return crew.pool ? (size_t)STENO_MIN(2 * steno_pool_threads(crew.pool), most) : 1;
+}
+
 /* The stream fills the first two fields of a zeroed one. From its start until it has been collected or
  * awaited it must not move, and what it works on is its own. */
 typedef struct steno_chore {

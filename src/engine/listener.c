@@ -11,8 +11,7 @@ enum {
     FRAMES_AT_ONCE = 4096,
     /* Encoding takes about three times as long as judging, so these keep the one who judges busy. */
     MOST_STRETCHES = 8,
-    FEWEST_CHUNKS_FOR_CREW = 8, /* fewer are done about as soon as a thread is woken */
-    PARTIAL_SUMS = 8,           /* side by side, so that a sum vectorises */
+    PARTIAL_SUMS = 8, /* side by side, so that a sum vectorises */
 };
 
 /* Silero misses quiet speech, so it hears the recording through a gain that looks only backwards: the loudest
@@ -66,8 +65,7 @@ static steno_status judge(void *context, steno_error *error)
 
 static steno_status open_stretches(steno_listener *listener, steno_error *error)
 {
-    const int threads = steno_pool_threads(listener->crew.pool);
-    const size_t count = listener->vad && threads > 1 ? (size_t)STENO_MIN(2 * threads, MOST_STRETCHES) : 1;
+    const size_t count = steno_crew_depth(listener->crew, MOST_STRETCHES);
     listener->stretches = calloc(count, sizeof *listener->stretches);
     if (!listener->stretches)
         return STENO_FAIL_MEMORY(error);
@@ -88,13 +86,13 @@ steno_status steno_listener_open(steno_listener *listener, steno_crew crew,
 {
     *listener = (steno_listener){
         .balance = {.channels = options->channels, .sample_rate = options->sample_rate},
-        .crew = crew,
+        .crew = options->vad ? crew : STENO_NO_CREW,
         .threshold = options->vad_threshold,
         .hush = options->live ? LIVE_HUSH : 0,
         .shortest_run = options->vad && !options->live ? STENO_SAMPLES(options->vad_min_speech_ms) / 1000 : 0,
         .shortest_pause = STENO_SAMPLES(options->vad_min_silence_ms) / 1000,
     };
-    STENO_TRY(steno_resampler_open(&listener->resampler, options->sample_rate, error));
+    STENO_TRY(steno_converter_open(&listener->converter, crew, options->sample_rate, error));
     if (options->vad)
         STENO_TRY(steno_silero_open(&listener->vad, options->vad_model, error));
     return open_stretches(listener, error);
@@ -107,7 +105,7 @@ void steno_listener_close(steno_listener *listener)
         steno_silero_batch_close(listener->stretches[i].batch);
     }
     free(listener->stretches);
-    steno_resampler_close(listener->resampler);
+    steno_converter_close(&listener->converter);
     steno_silero_close(listener->vad);
     free(listener->balance.sums.items);
     *listener = (steno_listener){0};
@@ -196,10 +194,8 @@ static void send_stretch(steno_listener *listener, const steno_tape *tape)
     if (!listener->vad)
         return;
     pass_context(listener, stretch);
-    const steno_crew crew =
-        before || stretch->heard >= FEWEST_CHUNKS_FOR_CREW ? listener->crew : STENO_NO_CREW;
-    steno_chore_start(&stretch->encoding, crew, NULL, NULL);
-    steno_chore_start(&stretch->judging, crew, &stretch->encoding, before);
+    steno_chore_start(&stretch->encoding, listener->crew, NULL, NULL);
+    steno_chore_start(&stretch->judging, listener->crew, &stretch->encoding, before);
 }
 
 /* ---- Speech that is too short ---------------------------------------------------------------------- */
@@ -237,7 +233,7 @@ int64_t steno_listener_settled(const steno_listener *listener, const steno_tape 
 {
     if (is_run_in_doubt(listener))
         return listener->run.start;
-    const bool awaits_marks = listener->collected < listener->sent;
+    const bool awaits_marks = tape->chunks.count < tape->samples.count / STENO_CHUNK;
     return awaits_marks ? tape->origin + (int64_t)tape->chunks.count * STENO_CHUNK : steno_tape_end(tape);
 }
 
@@ -275,26 +271,29 @@ static steno_status collect_stretch(steno_listener *listener, steno_tape *tape, 
     return STENO_OK;
 }
 
+/* Sends stretches for as long as `fewest` chunks are waiting. */
+static steno_status send_stretches(steno_listener *listener, steno_tape *tape, size_t fewest,
+                                   steno_error *error)
+{
+    while (count_unsent(listener, tape) >= fewest) {
+        if (listener->sent - listener->collected == listener->stretch_count)
+            STENO_TRY(collect_stretch(listener, tape, true, error));
+        send_stretch(listener, tape);
+    }
+    return STENO_OK;
+}
+
 steno_status steno_listener_collect(steno_listener *listener, steno_tape *tape, steno_error *error)
 {
-    steno_status status = STENO_OK;
+    STENO_TRY(steno_converter_collect(&listener->converter, &tape->samples, error));
+    /* A few chunks are not worth waking a thread for. */
+    steno_status status = send_stretches(listener, tape, listener->crew.pool ? STENO_SILERO_BATCH : 1, error);
     while (status == STENO_OK && listener->collected < listener->sent)
         status = collect_stretch(listener, tape, false, error);
     return status == STENO_AGAIN ? STENO_OK : status;
 }
 
 /* ---- Writing --------------------------------------------------------------------------------------- */
-
-static steno_status catch_up(steno_listener *listener, steno_tape *tape, steno_error *error)
-{
-    while (count_unsent(listener, tape) > 0) {
-        if (listener->sent - listener->collected == listener->stretch_count)
-            STENO_TRY(collect_stretch(listener, tape, true, error));
-        send_stretch(listener, tape);
-        STENO_TRY(steno_listener_collect(listener, tape, error));
-    }
-    return STENO_OK;
-}
 
 static steno_status write_mixed(steno_listener *listener, steno_tape *tape, const float *frames, size_t count,
                                 steno_error *error)
@@ -305,7 +304,7 @@ static steno_status write_mixed(steno_listener *listener, steno_tape *tape, cons
         if (!steno_balance_mix(&listener->balance, frames + done * (size_t)listener->balance.channels, part,
                                mixed))
             return STENO_FAIL_MEMORY(error);
-        STENO_TRY(steno_resampler_write(listener->resampler, mixed, part, &tape->samples, error));
+        STENO_TRY(steno_converter_write(&listener->converter, mixed, part, &tape->samples, error));
     }
     return STENO_OK;
 }
@@ -315,14 +314,14 @@ steno_status steno_listener_write(steno_listener *listener, steno_tape *tape, co
 {
     STENO_TRY(listener->balance.channels > 1
                   ? write_mixed(listener, tape, samples, count, error)
-                  : steno_resampler_write(listener->resampler, samples, count, &tape->samples, error));
-    return catch_up(listener, tape, error);
+                  : steno_converter_write(&listener->converter, samples, count, &tape->samples, error));
+    return steno_listener_collect(listener, tape, error);
 }
 
 steno_status steno_listener_drain(steno_listener *listener, steno_tape *tape, steno_error *error)
 {
-    STENO_TRY(steno_resampler_drain(listener->resampler, &tape->samples, error));
-    STENO_TRY(catch_up(listener, tape, error));
+    STENO_TRY(steno_converter_drain(&listener->converter, &tape->samples, error));
+    STENO_TRY(send_stretches(listener, tape, 1, error));
     while (listener->collected < listener->sent)
         STENO_TRY(collect_stretch(listener, tape, true, error));
     end_run(listener, tape);

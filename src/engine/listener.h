@@ -6,12 +6,12 @@
 #define STENO_ENGINE_LISTENER_H
 
 #include "engine/balance.h"
-#include "engine/chore.h"
+#include "engine/converter.h"
 
 /* All zeros is closed. */
 typedef struct steno_listener {
     steno_balance balance;
-    steno_resampler *resampler;
+    steno_converter converter;
     steno_silero *vad; /* or NULL */
     steno_crew crew;
     struct steno_stretch *stretches; /* a ring */
@@ -42,9 +42,9 @@ void steno_listener_close(steno_listener *listener);
 
 steno_status steno_listener_write(steno_listener *listener, steno_tape *tape, const float *samples,
                                   size_t count, steno_error *error);
-/* Puts on the tape the marks that the crew has ready. */
+/* Puts on the tape the samples and marks that the crew has ready. */
 steno_status steno_listener_collect(steno_listener *listener, steno_tape *tape, steno_error *error);
-/* Puts on the tape what the resampler holds back, and settles all its marks. */
+/* Puts on the tape whatever is held back, and settles all its marks. */
 steno_status steno_listener_drain(steno_listener *listener, steno_tape *tape, steno_error *error);
 /* No mark before this position will change. */
 int64_t steno_listener_settled(const steno_listener *listener, const steno_tape *tape);

@@ -11,6 +11,7 @@
 #include <string.h>
 
 enum { THREADS = 4, WORKERS = THREADS - 1, SECOND = STENO_SAMPLE_RATE, PATIENCE_SECONDS = 60 };
+enum { STRETCH = STENO_SILERO_BATCH * STENO_CHUNK };
 
 /* ---- A gate, at which threads wait until the test opens it ----------------------------------------- */
 
@@ -142,7 +143,7 @@ static void collect_on_news(hearing *it)
     for (;;) {
         const uint64_t news = steno_scheduler_news(scheduler, &it->client);
         assert_ok(steno_listener_collect(&it->listener, &it->tape, &error));
-        if (steno_listener_settled(&it->listener, &it->tape) == steno_tape_end(&it->tape))
+        if (steno_tape_end(&it->tape) - steno_listener_settled(&it->listener, &it->tape) < STRETCH)
             return;
         assert_true(steno_scheduler_await(scheduler, &it->client, news, steno_clock() + PATIENCE_SECONDS));
     }
@@ -166,15 +167,68 @@ static void the_writer_leaves_the_vad_to_the_crew_but_cannot_run_far_ahead(void 
     hear(it, samples.items, start);
     assert_int_equal(steno_listener_settled(&it->listener, &it->tape), 0);
     hear(it, samples.items + start, samples.count - start); /* so it has to lend a hand */
-    assert_in_range(samples.count - (size_t)steno_listener_settled(&it->listener, &it->tape), 1, 9 * SECOND);
+    assert_in_range(samples.count - (size_t)steno_listener_settled(&it->listener, &it->tape), 1, 9 * STRETCH);
 
     set_gate(true);
     collect_on_news(it);
+    assert_ok(steno_listener_drain(&it->listener, &it->tape, &error));
     expect_usual_marks(it, samples);
     for (int i = 0; i < WORKERS; i++)
         steno_pool_await(pool, &distractions[i]);
     close_hearing(it);
     free(samples.items);
+}
+
+/* ---- Resampling ------------------------------------------------------------------------------------ */
+
+/* Noise in writes of up to `longest` samples, every third followed by a drain. Gives how many pieces there
+ * were. */
+static size_t expect_usual_samples(steno_crew crew, int rate, int longest, int writes)
+{
+    steno_converter converter;
+    steno_resampler *resampler;
+    assert_ok(steno_converter_open(&converter, crew, rate, &error));
+    assert_ok(steno_resampler_open(&resampler, rate, &error));
+    steno_samples got = {0}, expected = {0};
+    steno_random random = {.seed = (uint32_t)rate};
+    float *noise = support_allocate((size_t)longest, sizeof *noise);
+    for (int write = 1; write <= writes; write++) {
+        const size_t count = (size_t)steno_random_int(&random, 0, longest);
+        for (size_t i = 0; i < count; i++)
+            noise[i] = steno_random_float(&random, -1, 1);
+        assert_ok(steno_converter_write(&converter, noise, count, &got, &error));
+        assert_ok(steno_converter_collect(&converter, &got, &error));
+        assert_ok(steno_resampler_write(resampler, noise, count, &expected, &error));
+        if (write % 3 != 0)
+            continue;
+        assert_ok(steno_converter_drain(&converter, &got, &error));
+        assert_ok(steno_resampler_drain(resampler, &expected, &error));
+        assert_int_equal(got.count, expected.count);
+    }
+    assert_memory_equal(got.items, expected.items, expected.count * sizeof(float));
+    const size_t pieces = converter.sent;
+    steno_converter_close(&converter);
+    steno_resampler_close(resampler);
+    free(noise);
+    free(got.items);
+    free(expected.items);
+    return pieces;
+}
+
+static void pieces_give_the_samples_of_one_resampler(void **state)
+{
+    (void)state;
+    static const int rates[] = {1000, 8000, 11025, 22050, 44100, 48000, 192000};
+    hearing *it = open_hearing(2);
+    const steno_crew crew = it->listener.crew;
+    for (size_t i = 0; i < STENO_COUNT(rates); i++) {
+        assert_true(expect_usual_samples(crew, rates[i], 2 * rates[i], 6) > 4);
+        expect_usual_samples(crew, rates[i], 200, 30);
+        expect_usual_samples(crew, rates[i], 1, 60);
+    }
+    assert_int_equal(expect_usual_samples(crew, 16000, 20000, 3), 0);
+    assert_int_equal(expect_usual_samples(crew, 16001, 20000, 3), 0);
+    close_hearing(it);
 }
 
 /* ---- Features -------------------------------------------------------------------------------------- */
@@ -317,6 +371,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(marks_depend_on_neither_threads_nor_writes),
         cmocka_unit_test(the_writer_leaves_the_vad_to_the_crew_but_cannot_run_far_ahead),
+        cmocka_unit_test(pieces_give_the_samples_of_one_resampler),
         cmocka_unit_test(features_are_made_side_by_side_while_the_writer_goes_on),
         cmocka_unit_test(few_cpu_threads_are_left_to_the_model),
         cmocka_unit_test(a_stream_can_be_cancelled_while_its_features_are_made),
