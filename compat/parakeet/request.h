@@ -2,7 +2,7 @@
 #ifndef STENO_COMPAT_PARAKEET_REQUEST_H
 #define STENO_COMPAT_PARAKEET_REQUEST_H
 
-#include "engine/heads.h"
+#include "engine/tools.h"
 
 /* The release of parakeet.cpp whose interfaces these are. */
 #define PARAKEET_RELEASE "0.5.0"

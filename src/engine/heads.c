@@ -1,8 +1,8 @@
-#include "engine/heads.h"
-
+/* The tools for a model's decoders. */
 #include "base/error.h"
 #include "engine/options.h"
 #include "engine/recording.h"
+#include "engine/tools.h"
 #include "models/conformer/shape.h"
 
 #include <math.h>
