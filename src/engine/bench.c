@@ -1,5 +1,6 @@
 /* Times a model stage by stage. */
 #include "base/error.h"
+#include "base/json.h"
 #include "base/median.h"
 #include "engine/model.h"
 #include "engine/tools.h"
@@ -138,10 +139,7 @@ static steno_status measure_all(json_t **report, steno_model *model, const steno
         json_t *together = join(model, json_pack("{si}", "windows", request->batch),
                                 report_together(model, beams_key, batch.times),
                                 report_together(model, beams_key, batch.floors));
-        if (json_object_set_new(*report, "batch", together) != 0) {
-            json_decref(*report);
-            *report = NULL;
-        }
+        *report = steno_json_with_member(*report, "batch", together);
     }
     return *report ? STENO_OK : STENO_FAIL_MEMORY(error);
 }

@@ -1,5 +1,7 @@
 #include "engine/chore.h"
 
+#include "base/error.h"
+
 static void run(void *context)
 {
     steno_chore *chore = context;
@@ -25,9 +27,7 @@ steno_status steno_chore_await(steno_chore *chore, steno_error *error)
 {
     steno_pool_await(chore->crew.pool, &chore->errand);
     chore->crew = STENO_NO_CREW;
-    if (chore->outcome.status != STENO_OK && error)
-        *error = chore->outcome;
-    return chore->outcome.status;
+    return steno_error_pass(error, &chore->outcome);
 }
 
 steno_status steno_chore_collect(steno_chore *chore, steno_error *error)

@@ -226,6 +226,6 @@ steno_status steno_feeder_collect(steno_feeder *feeder, steno_error *error)
     const steno_error *outcome = &feeder->ticket.error;
     if (outcome->status == STENO_AGAIN)
         return replay(feeder, error);
-    return outcome->status == STENO_OK ? queue_tokens(feeder, error)
-                                       : STENO_FAIL(error, outcome->status, "%s", outcome->message);
+    STENO_TRY(steno_error_pass(error, outcome));
+    return queue_tokens(feeder, error);
 }

@@ -1,5 +1,6 @@
 /* The tools that read a model file without loading it. */
 #include "base/error.h"
+#include "base/json.h"
 #include "engine/model.h"
 #include "engine/tools.h"
 #include "formats/gguf_writer.h"
@@ -32,7 +33,8 @@ static json_t *count_types(const steno_blueprint *blueprint)
     json_t *types = json_object();
     for (size_t i = 0; i < blueprint->tensors.count; i++) {
         const char *name = steno_dtype_describe(blueprint->tensors.items[i].tensor.type)->name;
-        json_object_set_new(types, name, json_integer(json_integer_value(json_object_get(types, name)) + 1));
+        const json_int_t before = json_integer_value(json_object_get(types, name));
+        types = steno_json_with_member(types, name, json_integer(before + 1));
     }
     return types;
 }
@@ -45,7 +47,7 @@ static json_t *describe(const steno_model_file *file)
         bytes += (json_int_t)steno_tensor_bytes(&file->checkpoint.tensors.items[i]);
     json_t *languages = json_array();
     for (int i = 0; i < blueprint->language_count; i++)
-        json_array_append_new(languages, json_string(blueprint->languages[i]));
+        languages = steno_json_with_item(languages, json_string(blueprint->languages[i]));
     return json_pack("{ss ss ss sI sI so so sb sO}", "family", blueprint->family->name, "name",
                      blueprint->name, "format", steno_format_name(file->checkpoint.format), "parameters",
                      (json_int_t)steno_blueprint_parameters(blueprint), "bytes", bytes, "types",
@@ -81,17 +83,13 @@ static json_t *prefix_keys(const steno_blueprint *blueprint)
 {
     json_t *keys = json_pack("{ss}", "general.name", blueprint->name), *value;
     const char *key;
-    int failures = 0;
     json_object_foreach(blueprint->keys, key, value)
     {
         char name[128];
         snprintf(name, sizeof name, "%s.%s", blueprint->family->name, key);
-        failures |= json_object_set(keys, name, value);
+        keys = steno_json_with_member(keys, name, json_incref(value));
     }
-    if (!failures)
-        return keys;
-    json_decref(keys);
-    return NULL;
+    return keys;
 }
 
 steno_status steno_model_file_write(const steno_model_file *file, const char *path, steno_dtype type,

@@ -38,7 +38,7 @@ static steno_status open_native(steno_live *head, steno_error *error)
     steno_recording *recording = head->recording;
     const steno_style *style = &recording->settings.style;
     if (style->beam_size > 1 || style->alternatives > 0)
-        STENO_TRY(steno_timeline_warn(&recording->timeline, NULL, NULL, "option_without_effect", error,
+        STENO_TRY(steno_timeline_warn(&recording->timeline, NULL, NULL, STENO_WITHOUT_EFFECT, error,
                                       "%s streams greedily, so live text has no beams and no alternatives",
                                       recording->model->info.name));
     if (!STENO_ARRAY_RESERVE(&live->tokens, USUAL_TOKENS) ||

@@ -89,11 +89,9 @@ steno_status steno_pending_collect(steno_pending *pending, steno_error *error)
         return STENO_OK;
     if (!steno_scheduler_is_back(&model->scheduler, &pending->ticket))
         return STENO_AGAIN;
-    steno_status status = pending->ticket.error.status;
+    steno_status status = steno_error_pass(error, &pending->ticket.error);
     if (status == STENO_OK)
         status = steno_model_family(model)->read_job(pending->ticket.job, &pending->decoding, error);
-    else if (error)
-        *error = pending->ticket.error;
     free_job(pending);
     return status;
 }

@@ -8,7 +8,6 @@
 enum { MOST_HISTORY = 1024 };
 
 #define BLANKS " \t\n\v\f\r"
-#define WITHOUT_EFFECT "option_without_effect"
 
 static steno_piece trimmed(const char *text, size_t size)
 {
@@ -85,15 +84,15 @@ static steno_status warn_of_languages(const steno_settings *settings, const sten
     for (int place = 0; place < info->language_count; place++)
         is_limited = is_limited || !settings->style.allowed_languages[place];
     if (is_limited && sense == STENO_LANGUAGE_UNTOLD)
-        STENO_TRY(steno_timeline_warn(timeline, NULL, NULL, WITHOUT_EFFECT, error,
+        STENO_TRY(steno_timeline_warn(timeline, NULL, NULL, STENO_WITHOUT_EFFECT, error,
                                       "%s cannot be held to a language, at most to its alphabet; "
                                       "nemotron-3.5 and Whisper can",
                                       info->name));
     if (is_limited && sense == STENO_LANGUAGE_TAGGED && settings->language == STENO_DETECT_LANGUAGE)
-        STENO_TRY(steno_timeline_warn(timeline, NULL, NULL, WITHOUT_EFFECT, error,
+        STENO_TRY(steno_timeline_warn(timeline, NULL, NULL, STENO_WITHOUT_EFFECT, error,
                                       "%s takes one language or none, so a list has no effect", info->name));
     if (settings->language_per_window && settings->language != STENO_DETECT_LANGUAGE)
-        return steno_timeline_warn(timeline, NULL, NULL, WITHOUT_EFFECT, error,
+        return steno_timeline_warn(timeline, NULL, NULL, STENO_WITHOUT_EFFECT, error,
                                    "detecting the language per window has no effect when it can only be '%s'",
                                    info->languages[settings->language]);
     return STENO_OK;
@@ -154,7 +153,7 @@ static steno_status read_phrases(steno_settings *settings, const steno_model *mo
     }
     if (!options->prompt || trimmed(options->prompt, strlen(options->prompt)).size == 0)
         return STENO_OK;
-    return steno_timeline_warn(timeline, NULL, NULL, WITHOUT_EFFECT, error,
+    return steno_timeline_warn(timeline, NULL, NULL, STENO_WITHOUT_EFFECT, error,
                                "%s takes no prompt; give its names and terms as hot words", model->info.name);
 }
 
@@ -205,7 +204,7 @@ static steno_status check_chunk(const steno_stream_options *options, const steno
     if (is_known)
         return STENO_OK;
     if (model->chunk_count == 0)
-        return steno_timeline_warn(timeline, NULL, NULL, "option_without_effect", error,
+        return steno_timeline_warn(timeline, NULL, NULL, STENO_WITHOUT_EFFECT, error,
                                    "with %s the chunk length has an effect only on live streams",
                                    model->name);
     steno_string list = {0};
@@ -262,14 +261,14 @@ static steno_status warn_of_idle_options(const steno_stream_options *options, co
     steno_stream_options_init(&usual, sizeof usual);
     const char *idle = is_whisper(model) ? NULL : find_whisper_option(options, &usual);
     if (idle)
-        STENO_TRY(steno_timeline_warn(timeline, NULL, NULL, WITHOUT_EFFECT, error,
+        STENO_TRY(steno_timeline_warn(timeline, NULL, NULL, STENO_WITHOUT_EFFECT, error,
                                       "%s has an effect on Whisper, but none on %s", idle, model->info.name));
     const bool changes_cuts = options->max_window_ms != usual.max_window_ms ||
                               options->vad_pad_ms != usual.vad_pad_ms || options->vad_min_speech_ms > 0 ||
                               options->vad_min_silence_ms > 0;
     if (!options->live || !changes_cuts)
         return STENO_OK;
-    return steno_timeline_warn(timeline, NULL, NULL, WITHOUT_EFFECT, error,
+    return steno_timeline_warn(timeline, NULL, NULL, STENO_WITHOUT_EFFECT, error,
                                "the lengths of windows, speech and padding have no effect on a live stream");
 }
 

@@ -52,7 +52,7 @@ static steno_status open_recording(steno_stream *stream, steno_stream_options op
     options.sequential = options.sequential && !options.live;
     STENO_TRY(steno_recording_open(recording, stream->model, &stream->client, &options, error));
     if (ignores_sequential)
-        STENO_TRY(steno_timeline_warn(&recording->timeline, NULL, NULL, "option_without_effect", error,
+        STENO_TRY(steno_timeline_warn(&recording->timeline, NULL, NULL, STENO_WITHOUT_EFFECT, error,
                                       "the sequential loop has no effect on a live stream"));
     return options.live ? steno_live_open(&stream->live, recording, &options, error) : STENO_OK;
 }
@@ -113,9 +113,7 @@ static steno_status advance(steno_stream *stream, steno_error *error)
         steno_live_advance(stream->live, &stream->failure);
     else if (stream->failure.status == STENO_OK)
         steno_recording_advance(&stream->recording, &stream->failure);
-    if (stream->failure.status != STENO_OK && error)
-        *error = stream->failure;
-    return stream->failure.status;
+    return steno_error_pass(error, &stream->failure);
 }
 
 /* ---- Writing --------------------------------------------------------------------------------------- */

@@ -41,6 +41,9 @@ steno_status steno_timeline_add(steno_timeline *timeline, steno_entry **place, s
                                 steno_error *error);
 steno_status steno_timeline_add_segment(steno_timeline *timeline, steno_entry **place,
                                         const steno_segment *segment, steno_error *error);
+/* The code of every warning about an option that changes nothing. */
+#define STENO_WITHOUT_EFFECT "option_without_effect"
+
 /* `span` is NULL if the warning is about no particular time. */
 steno_status steno_timeline_warn(steno_timeline *timeline, steno_entry **place, const steno_span *span,
                                  const char *code, steno_error *error, const char *format, ...)

@@ -56,9 +56,7 @@ static steno_status expect_network(steno_blueprint *blueprint, bool with_basis, 
         expect(blueprint, &TENSORS[i]);
     if (with_basis)
         expect(blueprint, &BASIS);
-    if (blueprint->error.status != STENO_OK && error)
-        *error = blueprint->error;
-    return blueprint->error.status;
+    return steno_error_pass(error, &blueprint->error);
 }
 
 static steno_status open_built_in(steno_silero_weights *weights, steno_error *error)

@@ -207,7 +207,6 @@ steno_status steno_transducer_advance(steno_network *head, steno_error *error)
         STENO_TRY(search_while_encoding(lane, &network->decoder, &slice, error));
     else
         encode(&slice);
-    if (slice.error.status != STENO_OK)
-        return STENO_FAIL(error, slice.error.status, "%s", slice.error.message);
+    STENO_TRY(steno_error_pass(error, &slice.error));
     return slice.ends_run ? collect_rows(lane, error) : STENO_OK;
 }
