@@ -1,6 +1,11 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(steno_test_support STATIC support/support.c)
+# Some tests are written for POSIX. scripts/test-windows names the others.
+if(WIN32)
+    set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+add_library(steno_test_support STATIC support/support.c support/$<IF:$<BOOL:${WIN32}>,windows,posix>.c)
 target_link_libraries(steno_test_support PUBLIC steno_static PkgConfig::CMOCKA)
 target_include_directories(steno_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(steno_test_support PRIVATE STENO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -11,7 +11,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #ifdef __APPLE__
@@ -49,7 +48,7 @@ static bool wait_for(pid_t child, double deadline, bool heed_interrupts, int *ho
     while (waitpid(child, how_it_ended, WNOHANG) == 0) {
         if (steno_clock() > deadline || (heed_interrupts && platform_interrupted()))
             return false;
-        nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+        steno_sleep(0.002);
     }
     return true;
 }

@@ -22,7 +22,7 @@ set_target_properties(parakeet PROPERTIES PUBLIC_HEADER parakeet_capi.h)
 # Its steno is its own: a program may load libsteno too.
 if(APPLE)
     target_link_options(parakeet PRIVATE "LINKER:-exported_symbol,_parakeet_capi_*")
-elseif(NOT MSVC)
+elseif(NOT WIN32)
     target_link_options(parakeet PRIVATE LINKER:--exclude-libs,ALL)
 endif()
 

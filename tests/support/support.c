@@ -2,14 +2,13 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "support/system.h"
 
-#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 
 static steno_arena paths;
-static char temporary_folder[] = "/tmp/steno-test-XXXXXX";
-static bool has_temporary_folder;
+static const char *temporary_folder;
 
 void support_fail(const char *file, int line, const char *message)
 {
@@ -70,25 +69,42 @@ const char *support_model_path(const char *name)
     return join(folder, name);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+/* A link is removed at the first try, and so is never followed. */
+static void remove_tree(const char *path)
 {
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
+    steno_folder_listing names;
+    if (steno_path_remove(path, NULL) == STENO_OK || steno_folder_list(&names, path, NULL) != STENO_OK)
+        return;
+    for (size_t i = 0; i < names.count; i++)
+        remove_tree(join(path, names.items[i]));
+    steno_folder_listing_free(&names);
+    steno_path_remove(path, NULL);
 }
 
 static void remove_temporary_folder(void)
 {
-    nftw(temporary_folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    remove_tree(temporary_folder);
 }
 
 const char *support_temporary_path(const char *name)
 {
-    if (!has_temporary_folder) {
-        assert_non_null(mkdtemp(temporary_folder));
+    if (!temporary_folder) {
+        temporary_folder = support_system_create_folder();
+        assert_non_null(temporary_folder);
         atexit(remove_temporary_folder);
-        has_temporary_folder = true;
     }
     return join(temporary_folder, name);
+}
+
+bool support_shell(const char *format, ...)
+{
+    char command[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(command, sizeof command, format, arguments);
+    va_end(arguments);
+    assert_in_range(length, 0, sizeof command - 1);
+    return support_system_shell(command);
 }
 
 void *support_allocate(size_t count, size_t item_size)
@@ -110,14 +126,16 @@ void support_write_file(const char *path, const void *bytes, size_t size)
 float *support_read_audio(const char *path, size_t *count)
 {
     /* Through 16 bits, as the reference implementation reads audio. */
-    setenv("STENO_TEST_AUDIO", path, 1);
-    FILE *pipe = popen("ffmpeg -nostdin -v error -i \"$STENO_TEST_AUDIO\" -f s16le -ac 1 -ar 16000 -", "r");
-    assert_non_null(pipe);
-    STENO_ARRAY(float) samples = {0};
-    for (int16_t sample; fread(&sample, sizeof sample, 1, pipe) == 1;)
-        assert_true(STENO_ARRAY_PUSH(&samples, (float)sample / 32768));
-    if (pclose(pipe) != 0)
+    const char *decoded = support_temporary_path("decoded.s16");
+    if (!support_shell("ffmpeg -nostdin -v error -y -i '%s' -f s16le -ac 1 -ar 16000 '%s'", path, decoded))
         support_missing("ffmpeg");
-    *count = samples.count;
-    return samples.items;
+    steno_mapping file;
+    assert_ok(steno_mapping_open(&file, decoded, &error));
+    const int16_t *integers = (const void *)file.bytes;
+    *count = file.size / sizeof *integers;
+    float *samples = support_allocate(*count, sizeof *samples);
+    for (size_t i = 0; i < *count; i++)
+        samples[i] = (float)integers[i] / 32768;
+    steno_mapping_close(&file);
+    return samples;
 }

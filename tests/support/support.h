@@ -2,10 +2,12 @@
 #ifndef STENO_TESTS_SUPPORT_H
 #define STENO_TESTS_SUPPORT_H
 
+#include "base/compiler.h"
 #include "steno.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
 
 #include <cmocka.h>
 
@@ -55,6 +57,15 @@ const char *support_shared_path(const char *relative);
 const char *support_model_path(const char *name);
 /* A name in a folder of this program's own, which is removed when it ends. */
 const char *support_temporary_path(const char *name);
+
+/* In place of `setenv`, `system` and `popen`, for tests that also run under Wine. */
+void support_set_variable(const char *name, const char *value);
+/* Whether a command of the POSIX shell succeeded. Under Wine that is the host's, which sees the same paths.
+ */
+bool support_shell(const char *format, ...) STENO_PRINTF(1, 2);
+/* A file's bytes through a pipe; one at a time. */
+FILE *support_open_pipe(const char *path);
+void support_close_pipe(FILE *pipe);
 
 /* Zeroed and never NULL; for `free`. */
 void *support_allocate(size_t count, size_t item_size);

@@ -122,8 +122,16 @@ steno_status platform_run_self(const char *option, const char *value, double sec
     return status;
 }
 
+/* Before a debugger is offered, which the error mode does not prevent under Wine. */
+static LONG WINAPI end_at_once(EXCEPTION_POINTERS *crash)
+{
+    TerminateProcess(GetCurrentProcess(), crash->ExceptionRecord->ExceptionCode);
+    return EXCEPTION_EXECUTE_HANDLER;
+}
+
 void platform_expect_crash(void)
 {
+    SetUnhandledExceptionFilter(end_at_once);
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
     _set_error_mode(_OUT_TO_STDERR); /* for a driver's failed assertion */
 }

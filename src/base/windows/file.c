@@ -117,7 +117,11 @@ static bool is_on_disk(FILE *file)
 
 bool steno_file_seek(FILE *file, int64_t offset, int origin)
 {
-    return is_on_disk(file) && _fseeki64(file, offset, origin) == 0;
+    if (!is_on_disk(file) || _fseeki64(file, offset, origin) != 0)
+        return false;
+    if (feof(file)) /* which MinGW's seek leaves set under Wine */
+        clearerr(file);
+    return true;
 }
 
 int64_t steno_file_tell(FILE *file)

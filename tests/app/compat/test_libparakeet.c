@@ -537,7 +537,7 @@ static void nothing_needs_a_handle_to_fail(void **state)
 
 int main(void)
 {
-    setenv("PARAKEET_DEVICE", "CPU", 1);
+    support_set_variable("PARAKEET_DEVICE", "CPU");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(documents_are_as_recorded),
         cmocka_unit_test(a_batch_of_any_size_keeps_its_order),
