@@ -1,8 +1,11 @@
 /* The `steno` program: finding the command, and the help. */
 #include "cli/commands.h"
+
+#include "base/file.h"
 #include "cli/options.h"
 #include "cli/platform.h"
 #include "cli/setup.h"
+#include "cli/spelling.h"
 #include "cli/terminal.h"
 
 #include <stdlib.h>
@@ -55,14 +58,32 @@ static int print_devices(void)
     return terminal_print(&list);
 }
 
+static void refuse_word(const cli_command *parent, const char *word)
+{
+    spelling_guess guess = {.typed = word, .length = strlen(word)};
+    for (const cli_command *command = commands; command->name; command++)
+        if (command_words_below(parent, command))
+            spelling_consider(&guess, command_words_below(parent, command));
+    spelling_consider(&guess, "--version");
+    if (parent == commands && steno_path_inspect(word).kind != STENO_PATH_MISSING)
+        terminal_say(TERMINAL_ERROR, "'%s' is not a command; for its text, put 'transcribe' before it", word);
+    else if (guess.best)
+        terminal_say(TERMINAL_ERROR, "'%s' is not a command; did you mean '%s %s'?", word, parent->name,
+                     guess.best);
+    else
+        terminal_say(TERMINAL_ERROR, "'%s' is not a command; see '%s --help'", word, parent->name);
+}
+
 static bool check_operands(const cli_command *command, const text_list *operands)
 {
     if (operands->count == 0 && *command->operands && *command->operands != '[')
         terminal_say(TERMINAL_ERROR, "name a %.*s; see '%s --help'", (int)strcspn(command->operands, "."),
                      command->operands, command->name);
+    else if (operands->count > 0 && !command->run)
+        refuse_word(command, operands->items[0]);
     else if (operands->count > command->most_operands)
-        terminal_say(TERMINAL_ERROR, "'%s' is %s; see '%s --help'", operands->items[command->most_operands],
-                     command->run ? "one argument too many" : "not a command", command->name);
+        terminal_say(TERMINAL_ERROR, "'%s' is one argument too many; see '%s --help'",
+                     operands->items[command->most_operands], command->name);
     else
         return true;
     return false;

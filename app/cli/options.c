@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "cli/quantity.h"
+#include "cli/spelling.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -185,6 +186,29 @@ static void fill_tables(getopt_tables *tables, unsigned groups)
     }
 }
 
+/* `getopt_long` also takes the start of a name, but a script that gave one would break with the next option
+ * that starts alike. */
+static steno_status check_long_name(unsigned groups, const char *command, const char *argument,
+                                    steno_error *error)
+{
+    if (strncmp(argument, "--", 2) != 0)
+        return STENO_OK;
+    spelling_guess guess = {.typed = argument + 2, .length = strcspn(argument + 2, "=")};
+    const int length = (int)guess.length;
+    for (const cli_option *option = options_table; option->name; option++) {
+        if (!(option->group & groups))
+            continue;
+        if (strlen(option->name) == guess.length && strncmp(option->name, guess.typed, guess.length) == 0)
+            return STENO_OK;
+        spelling_consider(&guess, option->name);
+    }
+    if (guess.best)
+        return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "there is no option '--%.*s'; did you mean --%s?",
+                          length, guess.typed, guess.best);
+    return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "there is no option '--%.*s'; see '%s --help'", length,
+                      guess.typed, command);
+}
+
 /* `argument` is the one at which `getopt_long` gave up. */
 static steno_status refuse(unsigned groups, const char *command, const char *argument, steno_error *error)
 {
@@ -192,8 +216,8 @@ static steno_status refuse(unsigned groups, const char *command, const char *arg
     if (option)
         return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "--%s %s value", option->name,
                           option->value ? "needs a" : "takes no");
-    return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "there is no option '%.*s'; see '%s --help'",
-                      (int)strcspn(argument, "="), argument, command);
+    return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "there is no option '%s'; see '%s --help'", argument,
+                      command);
 }
 
 steno_status options_parse(cli_settings *settings, unsigned groups, const char *command, int count,
@@ -203,6 +227,7 @@ steno_status options_parse(cli_settings *settings, unsigned groups, const char *
     fill_tables(&tables, groups);
     for (int at = optind, code;
          (code = getopt_long(count, arguments, tables.letters, tables.names, NULL)) != -1; at = optind) {
+        STENO_TRY(check_long_name(groups, command, arguments[at], error));
         const cli_option *option = find_option(groups, code);
         if (option)
             STENO_TRY(apply(settings, option, optarg, error));

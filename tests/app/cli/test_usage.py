@@ -38,6 +38,14 @@ def test_help_fits_a_terminal_and_the_manual_has_every_option(steno, command):
     [
         ("", "name a COMMAND"),
         ("talk.mp3 -m x", "'talk.mp3' is not a command"),
+        ("a.wav", "put 'transcribe' before it"),
+        ("transcibe a.wav", "did you mean 'steno transcribe'?"),
+        ("pull whisper-tiny", "did you mean 'steno models pull'?"),
+        ("model list", "did you mean 'steno models'?"),
+        ("models lsit", "did you mean 'steno models list'?"),
+        ("version", "did you mean 'steno --version'?"),
+        ("dance", "see 'steno --help'"),
+        ("doctor --precision f32", "no option '--precision'"),
         ("models", "see 'steno models --help'"),
         ("models info a b", "'b' is one argument too many"),
         ("models convert a", "--output"),
@@ -45,7 +53,16 @@ def test_help_fits_a_terminal_and_the_manual_has_every_option(steno, command):
         ("bench -m a --shape b", "only one of"),
         ("bench --translate", "no option '--translate'"),
         ("transcribe", "name a FILE"),
-        ("transcribe a --colour=red", "no option '--colour'"),
+        ("transcribe a --colour=red", "no option '--colour'; see"),
+        ("transcribe a --langauge en", "did you mean --language?"),
+        ("transcribe a --lang en", "did you mean --language?"),
+        ("transcribe a --beam=1", "no option '--beam'; did you mean --beam-size?"),
+        ("transcribe a --mode", "did you mean --model?"),
+        ("transcribe a --Output_Dir x", "did you mean --output-dir?"),
+        ("transcribe a --output_format srt", "did you mean --format?"),
+        ("transcribe a --initial_prompt x", "did you mean --prompt?"),
+        ("transcribe a --word_timestamps", "did you mean --word-times?"),
+        (f"transcribe a --{'long' * 20}", "see 'steno transcribe --help'"),
         ("transcribe a -qx", "no option '-qx'"),
         ("transcribe a --out x", "no option '--out'"),
         ("transcribe a --model", "--model needs a value"),
@@ -80,6 +97,7 @@ def test_help_fits_a_terminal_and_the_manual_has_every_option(steno, command):
         ("transcribe a.wav sub/../a.mp3 --beside-input", "would both be written"),
         ("transcribe a.wav sub/a.wav --output-dir out", "would both be written to 'out/a.txt'"),
         ("transcribe a.wav -o ./a.wav", "would overwrite the input 'a.wav'"),
+        ("transcribe -o a.wav b.wav", "'a.wav' is the name of a recording"),
         ("transcribe a.wav -o link.txt", "would overwrite the input 'a.wav'"),
         ("transcribe b.wav --beside-input --hotwords-file b.txt", "would overwrite the input 'b.txt'"),
         ("transcribe a.wav -m b.txt -o b.txt", "would overwrite the input 'b.txt'"),
@@ -115,6 +133,27 @@ def test_a_bad_input_is_noticed_before_the_model_is_fetched(steno, name):
     assert failure["file"] == name
     assert f"steno: {failure['error']['message']}\n" == result.stderr
     assert not steno.cache.exists()
+
+
+def test_an_address_is_not_taken_for_a_missing_file(steno):
+    assert "curl -sL URL | steno" in sentence(steno("transcribe", "none://host/talk.mp3", status=1))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "warns"),
+    [("-osrt", True), ("-o a.csv", True), ("-o a.csv -f tsv", False), ("-o a.md", False), ("-o text", False)],
+)
+def test_a_name_that_promises_another_format_gets_a_warning(steno, arguments, warns):
+    messages = steno("transcribe", "missing.wav", *arguments.split(), status=1).stderr
+    assert ("will hold plain text" in messages) == warns
+
+
+def test_verbose_names_what_a_folder_passes_over(steno):
+    write_quiet(steno.folder, "phone/memo", "phone/._memo.wav")
+    assert "memo" not in steno("transcribe", "phone", status=1).stderr
+    assert re.findall("passing over '(.*)'", steno("transcribe", "phone", "-v", status=1).stderr) == [
+        "phone/memo"
+    ]
 
 
 def test_a_name_stays_text(steno):
