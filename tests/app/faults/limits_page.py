@@ -18,7 +18,7 @@ class Limit(NamedTuple):
 def read_limits():
     """By the first cell of each row. The library's options are left to tests/faults/test_option_limits.c."""
     page = (ROOT / "docs/limits.md").read_text()
-    tables = page[page.index("## Other options") : page.index("## When memory")]
+    tables = page[page.index("## Other options") : page.index("## Stated elsewhere")]
     limits = {}
     for what, cell in re.findall(r"^\| (.+?) \| (.*?\d.*?) \|", tables, re.MULTILINE):
         number, unit = re.search(r"(\d+) ?(\w*)", cell.replace(",", "")).groups()
