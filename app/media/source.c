@@ -4,6 +4,7 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_cancelled(const media_source *source)
@@ -118,7 +119,7 @@ static bool copy_rest(media_source *source, FILE *copy)
 
 steno_status media_source_spool(media_source *source, steno_error *error)
 {
-    FILE *copy = tmpfile();
+    FILE *copy = steno_file_temporary(getenv("TMPDIR"));
     if (!copy || !copy_rest(source, copy))
         steno_error_set(&source->failure, STENO_ERROR_IO, "cannot copy '%s' to a temporary file: %s",
                         source->name, strerror(errno));

@@ -1,6 +1,7 @@
 #include "server/form.h"
 
 #include "base/error.h"
+#include "base/file.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -24,7 +25,7 @@ static steno_status append_to_file(upload_form *form, uint64_t offset, const cha
     if (offset != form->file_size)
         return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "the form has more than one '" FORM_FILE "'");
     if (!form->file)
-        form->file = tmpfile();
+        form->file = steno_file_temporary(getenv("TMPDIR"));
     if (!form->file || (size > 0 && fwrite(bytes, 1, size, form->file) != size))
         return fail_to_store(error);
     form->file_size += size;

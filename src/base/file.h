@@ -34,6 +34,9 @@ char *steno_path_private(const char *stem, const void *owner);
 
 /* As `fopen`, but the stream is not inherited by child processes. */
 steno_status steno_file_open(FILE **file, const char *path, const char *mode, steno_error *error);
+/* As `tmpfile`, but in `folder` unless that is NULL or empty, and not inherited by child processes. Gives
+ * NULL with errno set. */
+FILE *steno_file_temporary(const char *folder);
 /* As `fseek` and `ftell`, past 2 GiB too. */
 bool steno_file_seek(FILE *file, int64_t offset, int origin);
 int64_t steno_file_tell(FILE *file);

@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -57,6 +58,17 @@ steno_status steno_file_open(FILE **file, const char *path, const char *mode, st
     snprintf(private_mode, sizeof private_mode, "%se", mode);
     *file = fopen(path, private_mode);
     return *file ? STENO_OK : steno_fail_on_path(error, mode[0] == 'r' ? "open" : "write", path);
+}
+
+FILE *steno_file_temporary(const char *folder)
+{
+    char *path = steno_path_join(folder && *folder ? folder : "/tmp", "steno-XXXXXX");
+    const int descriptor = path ? mkostemp(path, O_CLOEXEC) : -1;
+    FILE *file = descriptor >= 0 && unlink(path) == 0 ? fdopen(descriptor, "w+") : NULL;
+    if (!file && descriptor >= 0)
+        close(descriptor);
+    free(path);
+    return file;
 }
 
 bool steno_file_seek(FILE *file, int64_t offset, int origin)

@@ -109,6 +109,21 @@ steno_status steno_file_open(FILE **file, const char *path, const char *mode, st
     return *file ? STENO_OK : steno_fail_on_path(error, mode[0] == 'r' ? "open" : "write", path);
 }
 
+FILE *steno_file_temporary(const char *folder)
+{
+    wchar_t usual[MAX_PATH + 1], name[MAX_PATH];
+    wchar_t *given = folder && *folder ? steno_win32_widen(folder) : NULL;
+    const bool created = steno_win32_check((given || GetTempPathW(STENO_COUNT(usual), usual)) &&
+                                           GetTempFileNameW(given ? given : usual, L"stn", 0, name));
+    char *path = created ? steno_win32_narrow(name) : NULL;
+    FILE *file = path ? open_stream(path, "w+") : NULL;
+    if (created)
+        DeleteFileW(name); /* once it is closed */
+    free(given);
+    free(path);
+    return file;
+}
+
 /* On a pipe, the C library's calls may succeed and mean nothing. */
 static bool is_on_disk(FILE *file)
 {

@@ -227,3 +227,12 @@ def test_metrics_count_uploads(server, window):
     assert added["steno_upload_audio_seconds_total"] == pytest.approx(duration, abs=1e-3)
     manual = (ROOT / "docs/server.md").read_text()
     assert all(f"`{name}`" in manual for name in re.findall(r"# TYPE (\S+)", server.get("/metrics").text))
+
+
+def test_uploads_are_kept_in_tmpdir_and_leave_nothing(serve, small, window, tmp_path):
+    folder = tmp_path / "uploads"
+    server = serve("-m", small, env={"TMPDIR": str(folder)})
+    assert server.upload(window).json()["error"]["code"] == "io"
+    folder.mkdir()
+    assert server.upload(window).json()["text"] == WINDOW
+    assert not list(folder.iterdir())
