@@ -181,6 +181,6 @@ void sweep(sweep_job *job, const void *context, const char *words)
         }
     print_message("%zu requests, %d runs, %d of them without a refusal\n", count, state.runs, state.misses);
     assert_int_equal(state.faults, 0);
-    /* How many requests a thread makes depends a little on timing, so its last may not come. */
-    assert_true(state.misses <= 8 + state.runs / 4);
+    /* Which thread makes a request can depend on timing, so the one to be refused may not come. */
+    assert_true(state.misses <= 8 + state.runs / 2);
 }

@@ -128,6 +128,16 @@ static void reading_other_folders(void **state)
 
 /* ---- Describing and converting --------------------------------------------------------------------- */
 
+static steno_status describe(const void *path, sweep_result *result, steno_error *error)
+{
+    json_t *description;
+    STENO_TRY(steno_tool_describe(&description, path, error));
+    sweep_add_text(result, json_string_value(json_object_get(description, "family")));
+    add_json(result, description);
+    json_decref(description);
+    return STENO_OK;
+}
+
 static steno_status convert(const void *context, sweep_result *result, steno_error *error)
 {
     const char *const *paths = context;
@@ -141,7 +151,7 @@ static void describing_and_converting(void **state)
 {
     (void)state;
     const char *const paths[] = {conformer(SMALL_NEMOTRON), support_temporary_path("q8_0.gguf")};
-
+    sweep(describe, paths[0], "nemotron");
     sweep(convert, paths, "nemotron");
 }
 
@@ -149,14 +159,14 @@ static void describing_and_converting(void **state)
 
 enum { USUAL_SPEECH = 20000, LONG_SPEECH = 48000 }; /* in samples */
 
-typedef struct errand {
+typedef struct request {
     const char *path, *cache_folder;
     size_t samples;
     bool is_dictated; /* in pieces, with a flush, rather than by `steno_transcribe` */
     int threads;
     steno_precision precision;
     steno_stream_options options;
-} errand;
+} request;
 
 static float *speech;
 
@@ -179,7 +189,7 @@ static void add_segment(sweep_result *result, const steno_segment *segment)
         sweep_add_text(result, segment->alternatives[i].text);
 }
 
-static steno_status hear_whole(steno_model *model, const errand *job, sweep_result *result,
+static steno_status hear_whole(steno_model *model, const request *job, sweep_result *result,
                                steno_error *error)
 {
     steno_transcript *transcript;
@@ -226,7 +236,7 @@ static steno_status dictate(steno_stream *stream, size_t samples, sweep_result *
     return read_events(stream, result, error);
 }
 
-static steno_status hear(steno_model *model, const errand *job, sweep_result *result, steno_error *error)
+static steno_status hear(steno_model *model, const request *job, sweep_result *result, steno_error *error)
 {
     if (!job->is_dictated)
         return hear_whole(model, job, result, error);
@@ -237,7 +247,7 @@ static steno_status hear(steno_model *model, const errand *job, sweep_result *re
     return status;
 }
 
-static steno_status open_model(steno_model **model, const errand *job, steno_error *error)
+static steno_status open_model(steno_model **model, const request *job, steno_error *error)
 {
     steno_runtime_options runtime;
     steno_runtime_options_init(&runtime, sizeof runtime);
@@ -258,7 +268,7 @@ static steno_status open_model(steno_model **model, const errand *job, steno_err
 /* A stream that ran out of memory must leave its model fit for the next. */
 static steno_status transcribe(const void *context, sweep_result *result, steno_error *error)
 {
-    const errand *job = context;
+    const request *job = context;
     steno_model *model;
     STENO_TRY(open_model(&model, job, error));
     steno_status status = hear(model, job, result, error);
@@ -270,12 +280,12 @@ static steno_status transcribe(const void *context, sweep_result *result, steno_
     return status;
 }
 
-static errand errand_for(const char *path)
+static request request_for(const char *path)
 {
     static const char *const hotwords[] = {"w7 w8", "Zoe\xCC\x88"};
     if (!speech)
         speech = support_read_audio(support_source_path("samples/hello.wav"), &(size_t){0});
-    errand job = {.path = path, .samples = USUAL_SPEECH, .options = fixture_stream_options()};
+    request job = {.path = path, .samples = USUAL_SPEECH, .options = fixture_stream_options()};
     job.options.hotwords = hotwords;
     job.options.hotword_count = STENO_COUNT(hotwords);
     job.options.audio_context_ms = 7000; /* quicker; and a warning with another family */
@@ -287,7 +297,7 @@ static errand errand_for(const char *path)
 static void whisper_with_beams_and_word_times(void **state)
 {
     (void)state;
-    errand job = errand_for(whisper());
+    request job = request_for(whisper());
     job.options.sample_rate = 15000;
     job.options.max_segment_length = 10;
     sweep(transcribe, &job, "w300 w301 w302");
@@ -296,7 +306,7 @@ static void whisper_with_beams_and_word_times(void **state)
 static void whisper_in_sequence_with_fallback(void **state)
 {
     (void)state;
-    errand job = errand_for(whisper());
+    request job = request_for(whisper());
     job.options.prompt = "w400";
     job.options.sequential = true;
     job.options.vad = false;
@@ -308,7 +318,7 @@ static void whisper_in_sequence_with_fallback(void **state)
 static void whisper_live(void **state)
 {
     (void)state;
-    errand job = errand_for(whisper());
+    request job = request_for(whisper());
     job.is_dictated = job.options.live = true;
     job.options.language = "en";
     job.options.beam_size = 1;
@@ -318,18 +328,18 @@ static void whisper_live(void **state)
 static void tdt_with_alternatives(void **state)
 {
     (void)state;
-    errand job = errand_for(conformer(SMALL_TDT));
+    request job = request_for(conformer(SMALL_TDT));
     job.options.alternatives = 2;
     job.options.prompt = "gets a warning";
     job.cache_folder = support_temporary_path("cache");
     sweep(transcribe, &job, "w");
 }
 
-static void ctc_in_stereo_on_two_threads(void **state)
+static void ctc_in_stereo_on_four_threads(void **state)
 {
     (void)state;
-    errand job = errand_for(conformer(SMALL_CTC));
-    job.threads = 2;
+    request job = request_for(conformer(SMALL_CTC));
+    job.threads = 4; /* from which on the pool's threads prepare the audio */
     job.precision = STENO_PRECISION_F32;
     job.options.channels = 2;
     job.options.sample_rate = 8000;
@@ -340,7 +350,7 @@ static void ctc_in_stereo_on_two_threads(void **state)
 static void nemotron_live_and_on_a_recording(void **state)
 {
     (void)state;
-    errand job = errand_for(conformer(SMALL_NEMOTRON));
+    request job = request_for(conformer(SMALL_NEMOTRON));
     job.options.beam_size = 1;
     sweep(transcribe, &job, "w");
     job.is_dictated = job.options.live = true;
@@ -350,7 +360,7 @@ static void nemotron_live_and_on_a_recording(void **state)
 static void greedy_tdt_in_several_windows_with_a_flush(void **state)
 {
     (void)state;
-    errand job = errand_for(conformer(SMALL_TDT));
+    request job = request_for(conformer(SMALL_TDT));
     job.is_dictated = true;
     job.options.beam_size = 1;
     job.options.max_window_ms = 1000;
@@ -361,7 +371,7 @@ static void greedy_tdt_in_several_windows_with_a_flush(void **state)
 static void whisper_that_loses_speech(void **state)
 {
     (void)state;
-    errand job = errand_for(whisper());
+    request job = request_for(whisper());
     job.samples = LONG_SPEECH;
     job.options.beam_size = 1;
     job.options.language = "en";
@@ -373,7 +383,7 @@ static void whisper_that_loses_speech(void **state)
 static void a_vad_from_a_file(void **state)
 {
     (void)state;
-    errand job = errand_for(conformer(SMALL_TDT));
+    request job = request_for(conformer(SMALL_TDT));
     job.options.vad_model = support_shared_path("models/for-tests-silero-v6.2.0-ggml.bin");
     sweep(transcribe, &job, "w");
     job.options.vad_model = support_shared_path("models/silero_vad.onnx");
@@ -390,7 +400,7 @@ int main(void)
         cmocka_unit_test(describing_and_converting),
         cmocka_unit_test(tdt_with_alternatives),
         cmocka_unit_test(greedy_tdt_in_several_windows_with_a_flush),
-        cmocka_unit_test(ctc_in_stereo_on_two_threads),
+        cmocka_unit_test(ctc_in_stereo_on_four_threads),
         cmocka_unit_test(nemotron_live_and_on_a_recording),
         cmocka_unit_test(a_vad_from_a_file),
         cmocka_unit_test(whisper_with_beams_and_word_times),

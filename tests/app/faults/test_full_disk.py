@@ -181,6 +181,15 @@ def test_a_full_runtime_cache_is_not_blamed_on_vulkan(steno, models, disk):
     assert not files_in(disk.folder)
 
 
+def test_a_pipe_that_cannot_be_kept_is_refused(steno, models, disk):
+    """An MP4 file may have its index at the end."""
+    steno.env["TMPDIR"] = str(disk.folder)
+    options = {"input": b"\0\0\0\x18ftypM4A " + bytes(50_000)} | disk.fill(8192)
+    result = steno("transcribe", "-m", models / "parakeet.gguf", "--device", "cpu", "-", status=1, **options)
+    assert "temporary file" in result.stderr and disk.cause in result.stderr
+    assert not files_in(disk.folder)
+
+
 def open_files(server):
     links = Path(f"/proc/{server.process.pid}/fd").iterdir()
     return [os.path.realpath(link) for link in links]
