@@ -28,6 +28,8 @@ bool steno_protobuf_next(steno_cursor *message, steno_protobuf_field *next)
         steno_protobuf_varint(&after);
         size = after.cut ? UINT64_MAX : message->left - after.left;
     }
+    if (key >> 3 == 0) /* no field has that number, so zeros are not a message */
+        size = UINT64_MAX;
     *next = (steno_protobuf_field){key >> 3, steno_cursor_part(message, size)};
     return !message->cut;
 }

@@ -1,4 +1,4 @@
-"""Writes inputs/*/seed-*: the smallest valid input of each kind. Every weight is zero; see targets.h."""
+"""Writes the inputs that fuzzing starts from: the smallest of each kind. Every weight is zero."""
 
 import base64
 import json
@@ -19,7 +19,8 @@ WHISPER_TOKENS = EVERY_BYTE + [b""] * 50001
 
 
 def save(name, data):
-    path = Path(__file__).parent / "inputs" / name.replace("/", "/seed-")
+    """A stub is whole as a file, but too small to be a model. It is read a hundred times as fast."""
+    path = Path(__file__).parent / "inputs" / (name if "/stub-" in name else name.replace("/", "/seed-"))
     path.parent.mkdir(parents=True, exist_ok=True)
     assert b"\xfeZ" not in data
     path.write_bytes(re.sub(rb"\0{24,}", lambda run: b"\xfeZ" + len(run[0]).to_bytes(3, "little"), data))
@@ -331,20 +332,24 @@ def save_ggmls():
     save_ggml("parakeet", header + vocabulary([piece.encode() for piece in PIECES]), tensors, Q8_0)
     silero = {f"_model.{name}": shape for name, shape in silero_tensors().items()}
     save_ggml("silero", words(10) + b"silero-16k" + bytes(88), silero, Q8_0)
+    save_ggml("stub-silero", words(10) + b"silero-16k" + bytes(88), dict.fromkeys(silero, (2,)), F16)
+    header = words(51864, 1500, WIDTH, 1, 0, 448, WIDTH, 1, 0, 1, 1, 1, 201) + bytes(201 * 4)
+    names = ["decoder.positional_embedding", *"abcdefghij"]
+    save_ggml("stub-whisper", header + vocabulary([b"a", b""]), dict.fromkeys(names, (2, 1)), F32)
 
 
-def save_onnxs():
+def save_onnxs(prefix, shapes):
     def tensor(name, shape):
         sizes = b"".join(
             bytes([size]) if size < 128 else bytes([size & 127 | 128, size >> 7]) for size in shape
         )
         return field(1, sizes) + b"\x10\1" + field(8, name.encode()) + field(9, weights(shape, F32)[1])
 
-    tensors = [tensor(f"model.{name}", shape) for name, shape in silero_tensors().items()]
+    tensors = [tensor(f"model.{name}", shape) for name, shape in shapes.items()]
     constants = b"".join(field(1, field(5, field(1, b"value") + field(5, it))) for it in tensors)
     branch = field(1, field(5, field(1, b"then_branch") + field(6, constants)))
-    save("onnx/initializers", b"\x08\x08" + field(7, b"".join(field(5, it) for it in tensors)))
-    save("onnx/branch", b"\x08\x08" + field(2, b"spox") + field(7, branch))
+    save(f"onnx/{prefix}initializers", b"\x08\x08" + field(7, b"".join(field(5, it) for it in tensors)))
+    save(f"onnx/{prefix}branch", b"\x08\x08" + field(2, b"spox") + field(7, branch))
 
 
 # ---- Sound, text and messages ----
@@ -423,7 +428,12 @@ def save_messages():
 
 
 if __name__ == "__main__":
-    for write in save_folders, save_own_ggufs, save_peers_ggufs, save_ggmls, save_onnxs:
-        write()
-    for write in save_wavs, save_texts, save_messages:
-        write()
+    save_folders()
+    save_own_ggufs()
+    save_peers_ggufs()
+    save_ggmls()
+    save_onnxs("", silero_tensors())
+    save_onnxs("stub-", dict.fromkeys(silero_tensors(), (1, 2)))
+    save_wavs()
+    save_texts()
+    save_messages()

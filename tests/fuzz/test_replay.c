@@ -13,6 +13,10 @@ static const struct {
     {"folder/shard-outside", "not a file of its own folder"},
     {"folder/tensors-overlap", "its tensors overlap"},
     {"folder/long-token", "token 1 has more than 1024 bytes"},
+    {"folder/pieces-end-in-zeros", "not a whole SentencePiece model"},
+    {"ggml/ends-in-zeros", "makes no sense"},
+    {"ggml/stub-whisper", "its 'num_mel_bins' is 1"},
+    {"onnx/stub-branch", "calls for 128 x 129 x 3"},
     {"folder/encoder-of-nan", "numbers that are not finite"},
     {"folder/whisper-of-nan", "numbers that are not finite"},
 };
