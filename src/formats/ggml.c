@@ -34,6 +34,8 @@ static steno_status read_tensor(steno_checkpoint *checkpoint, steno_cursor *file
 {
     const uint32_t rank = steno_cursor_u32(file), name_size = steno_cursor_u32(file),
                    type = steno_cursor_u32(file);
+    if (file->cut)
+        return STENO_FAIL_CUT(error);
     /* Without a name, the zeros that end an unfinished download would be millions of tensors. */
     if (rank > STENO_MAX_RANK || name_size == 0 || name_size > 255)
         return STENO_FAIL_DAMAGED(error, "the record of tensor %zu makes no sense",
