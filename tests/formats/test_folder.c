@@ -1,7 +1,5 @@
 #include "formats/samples.h"
 
-#include <unistd.h>
-
 static const char CONFIG[] = "{\"model_type\": \"whisper\"}";
 
 static char folder_name[32];
@@ -170,8 +168,8 @@ static void links_are_followed_as_in_a_cache(void **state)
     new_folder("blob");
     assert_ok(steno_folder_create(in_folder("snapshot"), &error));
     assert_ok(steno_file_rename(in_folder("config.json"), in_folder("config-blob"), &error));
-    assert_int_equal(symlink("../blob", in_folder("snapshot/model.safetensors")), 0);
-    assert_int_equal(symlink("../config-blob", in_folder("snapshot/config.json")), 0);
+    assert_true(support_shell("ln -s ../blob '%s'", in_folder("snapshot/model.safetensors")));
+    assert_true(support_shell("ln -s ../config-blob '%s'", in_folder("snapshot/config.json")));
     steno_checkpoint checkpoint;
     assert_ok(steno_checkpoint_open(&checkpoint, in_folder("snapshot/model.safetensors"), &error));
     expect_ramp(&checkpoint, "w", 1, 6);

@@ -45,8 +45,7 @@ steno_status sound_try(sound *read, const char *name, sound_way way, media_optio
     FILE *pipe = NULL;
     steno_status status;
     if (way == AS_PIPE) {
-        setenv("STENO_TEST_AUDIO", path, 1);
-        pipe = popen("exec cat \"$STENO_TEST_AUDIO\" 2>/dev/null", "r");
+        pipe = support_open_pipe(path);
         status = media_open_file(&reader, pipe, "standard input", &options, error);
     } else if (way == AS_MEMORY) {
         assert_int_equal(steno_mapping_open(&mapping, path, NULL), STENO_OK);
@@ -59,7 +58,7 @@ steno_status sound_try(sound *read, const char *name, sound_way way, media_optio
     media_close(reader);
     steno_mapping_close(&mapping);
     if (pipe)
-        pclose(pipe);
+        support_close_pipe(pipe);
     return status;
 }
 
@@ -80,9 +79,9 @@ void sound_shell(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(command + length, sizeof command - (size_t)length, format, arguments);
     va_end(arguments);
-    if (system(command) == 0)
+    if (support_shell("%s", command))
         return;
-    if (system("command -v ffmpeg >/dev/null") != 0)
+    if (!support_shell("command -v ffmpeg >/dev/null"))
         support_missing("ffmpeg");
     support_fail(__FILE__, __LINE__, command);
 }
