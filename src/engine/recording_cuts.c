@@ -45,9 +45,10 @@ static steno_status end_loud_run(steno_recording *recording, steno_error *error)
         STENO_SECONDS(steno_span_length(run)));
 }
 
-static steno_status skip(steno_recording *recording, steno_span span, steno_error *error)
+static steno_status skip(steno_recording *recording, const steno_tape *tape, steno_span span,
+                         steno_error *error)
 {
-    if (steno_tape_power(&recording->tape, span, false) < LOUD_SHARE * recording->speech_power)
+    if (steno_tape_power(tape, span, false) < LOUD_SHARE * recording->speech_power)
         STENO_TRY(end_loud_run(recording, error));
     else if (recording->loud_since < 0)
         recording->loud_since = span.start;
@@ -55,12 +56,13 @@ static steno_status skip(steno_recording *recording, steno_span span, steno_erro
     return steno_recording_add_mark(recording, NULL, STENO_EVENT_PROGRESS, span.end, error);
 }
 
-static steno_status start_window(steno_recording *recording, steno_cut cut, int64_t limit, steno_error *error)
+static steno_status start_window(steno_recording *recording, const steno_tape *tape, steno_cut cut,
+                                 steno_error *error)
 {
     STENO_TRY(end_loud_run(recording, error));
-    recording->speech_power = steno_tape_power(&recording->tape, cut.span, true);
+    recording->speech_power = steno_tape_power(tape, cut.span, true);
     steno_pending *window =
-        steno_pending_create(recording->model, recording->client, &recording->tape, cut, limit);
+        steno_pending_create(recording->model, recording->client, tape, cut, steno_tape_end(tape));
     if (cut.kind == STENO_CUT_OPEN)
         recording->gate = window;
     else
@@ -90,14 +92,16 @@ static steno_status cut_once(steno_recording *recording, steno_error *error)
                                       : steno_listener_settled(&recording->listener, &recording->tape)};
     if (steno_span_length(rest) <= 0)
         return has_stop ? steno_recording_pass_stop(recording, error) : STENO_AGAIN;
+    /* How much has been written since a stop is a matter of timing. */
+    const steno_tape tape = steno_tape_until(&recording->tape, rest.end);
     const steno_cutting *cutting = &recording->settings.cutting;
     const steno_cut cut = recording->settings.style.as_reference
                               ? steno_cut_blindly(cutting, rest, has_stop)
-                              : steno_cut_at_pauses(cutting, &recording->tape, rest, has_stop);
+                              : steno_cut_at_pauses(cutting, &tape, rest, has_stop);
     if (cut.kind == STENO_CUT_NOT_YET)
         return STENO_AGAIN;
-    return cut.kind == STENO_CUT_SKIP ? skip(recording, cut.span, error)
-                                      : start_window(recording, cut, rest.end, error);
+    return cut.kind == STENO_CUT_SKIP ? skip(recording, &tape, cut.span, error)
+                                      : start_window(recording, &tape, cut, error);
 }
 
 steno_status steno_recording_cut(steno_recording *recording, steno_error *error)

@@ -59,6 +59,14 @@ float steno_tape_power(const steno_tape *tape, steno_span span, bool of_speech)
     return count > 0 ? (float)(sum / count) : 0;
 }
 
+steno_tape steno_tape_until(const steno_tape *tape, int64_t end)
+{
+    steno_tape earlier = *tape;
+    earlier.samples.count = (size_t)(end - tape->origin);
+    earlier.chunks.count = STENO_MIN(tape->chunks.count, earlier.samples.count / STENO_CHUNK);
+    return earlier;
+}
+
 steno_clip steno_tape_clip(const steno_tape *tape, steno_span span)
 {
     return (steno_clip){

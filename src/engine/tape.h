@@ -54,6 +54,9 @@ int64_t steno_tape_count_speech(const steno_tape *tape, steno_span span);
 /* The mean square of the chunks that are, or are not, speech; 0 if there are none. */
 float steno_tape_power(const steno_tape *tape, steno_span span, bool of_speech);
 
+/* The tape as it was when it had reached `end`, without the chunk that later samples completed. It borrows
+ * the tape's memory, and is only for reading. */
+steno_tape steno_tape_until(const steno_tape *tape, int64_t end);
 steno_clip steno_tape_clip(const steno_tape *tape, steno_span span);
 /* `copy` gets `span` and the samples around it that features need, as far as `limit`. False if memory ran
  * out. */

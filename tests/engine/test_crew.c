@@ -245,18 +245,23 @@ static steno_status fail_window(steno_error *error)
     return STENO_FAIL(error, STENO_ERROR_MEMORY, "no room for features");
 }
 
-/* A stream that has been given so many windows of one second, each ended by a flush. */
-static steno_stream *write_windows(steno_model *model, int windows)
+static const float *second_of_tone(void)
 {
     static float tone[SECOND];
     for (int i = 0; i < SECOND; i++)
         tone[i] = 0.1F * sinf(0.1F * (float)i);
+    return tone;
+}
+
+/* A stream that has been given so many windows of one second, each ended by a flush. */
+static steno_stream *write_windows(steno_model *model, int windows)
+{
     steno_stream_options options = fixture_stream_options();
     options.vad = false;
     steno_stream *stream = NULL;
     assert_ok(steno_stream_open(&stream, model, &options, &error));
     for (int i = 0; i < windows; i++) {
-        assert_ok(steno_stream_write(stream, tone, SECOND, &error));
+        assert_ok(steno_stream_write(stream, second_of_tone(), SECOND, &error));
         steno_stream_flush(stream, NULL); /* whose failure the reader gets too */
     }
     return stream;
@@ -285,6 +290,30 @@ static void features_are_made_side_by_side_while_the_writer_goes_on(void **state
     int segments = 0;
     assert_int_equal(count_segments(stream, &segments, NULL), STENO_AGAIN);
     assert_int_equal(segments, WORKERS);
+    steno_stream_close(stream);
+    steno_model_close(model);
+}
+
+/* With the crew held up there is no room for another window, so this one is cut after the later sound has
+ * come.
+ */
+static void sound_after_a_flush_does_not_move_a_cut_before_it(void **state)
+{
+    (void)state;
+    static const float silence[SECOND];
+    steno_model *model = parrot_open(THREADS);
+    parrot.on_window = hold_window;
+    set_gate(false);
+    steno_stream *stream = write_windows(model, WORKERS);
+    assert_ok(steno_stream_write(stream, second_of_tone(), SECOND, &error));
+    assert_ok(steno_stream_write(stream, silence, SECOND, &error));
+    assert_ok(steno_stream_flush(stream, &error)); /* within a chunk */
+    assert_ok(steno_stream_write(stream, second_of_tone(), SECOND, &error));
+    set_gate(true);
+    const steno_event *event = NULL;
+    for (int segments = 0; segments <= WORKERS; segments += event->type == STENO_EVENT_SEGMENT)
+        assert_ok(steno_tool_stream_catch_up(stream, &event, &error));
+    assert_float_equal(event->segment->end, WORKERS + 1.3, 0.01);
     steno_stream_close(stream);
     steno_model_close(model);
 }
@@ -373,6 +402,7 @@ int main(void)
         cmocka_unit_test(the_writer_leaves_the_vad_to_the_crew_but_cannot_run_far_ahead),
         cmocka_unit_test(pieces_give_the_samples_of_one_resampler),
         cmocka_unit_test(features_are_made_side_by_side_while_the_writer_goes_on),
+        cmocka_unit_test(sound_after_a_flush_does_not_move_a_cut_before_it),
         cmocka_unit_test(few_cpu_threads_are_left_to_the_model),
         cmocka_unit_test(a_stream_can_be_cancelled_while_its_features_are_made),
         cmocka_unit_test(a_failure_on_another_thread_reaches_the_reader),
