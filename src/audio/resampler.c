@@ -17,6 +17,17 @@ struct steno_resampler {
     size_t surplus;                     /* outputs still to come from the silence of the last drain */
 };
 
+steno_status steno_samples_append(steno_samples *to, const float *samples, size_t count, steno_error *error)
+{
+    if (count == 0)
+        return STENO_OK;
+    if (!STENO_ARRAY_RESERVE(to, count))
+        return STENO_FAIL_MEMORY(error);
+    memcpy(to->items + to->count, samples, count * sizeof *samples);
+    to->count += count;
+    return STENO_OK;
+}
+
 steno_status steno_resampler_open(steno_resampler **resampler, int sample_rate, steno_error *error)
 {
     *resampler = NULL;
@@ -78,17 +89,10 @@ static steno_status run_filter(steno_resampler *resampler, const float *samples,
 steno_status steno_resampler_write(steno_resampler *resampler, const float *samples, size_t count,
                                    steno_samples *out, steno_error *error)
 {
-    if (count == 0)
-        return STENO_OK;
-    if (resampler->filter) {
-        STENO_TRY(run_filter(resampler, samples, count, out, error));
-        resampler->taken += count;
-        return STENO_OK;
-    }
-    if (!STENO_ARRAY_RESERVE(out, count))
-        return STENO_FAIL_MEMORY(error);
-    memcpy(out->items + out->count, samples, count * sizeof *samples);
-    out->count += count;
+    if (!resampler->filter || count == 0)
+        return steno_samples_append(out, samples, count, error);
+    STENO_TRY(run_filter(resampler, samples, count, out, error));
+    resampler->taken += count;
     return STENO_OK;
 }
 

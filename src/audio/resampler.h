@@ -9,6 +9,8 @@ enum { STENO_MIN_SAMPLE_RATE = 1000, STENO_MAX_SAMPLE_RATE = 768000 };
 
 typedef STENO_ARRAY(float) steno_samples;
 
+steno_status steno_samples_append(steno_samples *to, const float *samples, size_t count, steno_error *error);
+
 typedef struct steno_resampler steno_resampler;
 
 /* At 16 kHz it copies. */

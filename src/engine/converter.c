@@ -22,17 +22,6 @@ typedef struct steno_conversion {
     bool drains;
 } steno_conversion;
 
-static steno_status append(steno_samples *to, const float *samples, size_t count, steno_error *error)
-{
-    if (count == 0)
-        return STENO_OK;
-    if (!STENO_ARRAY_RESERVE(to, count))
-        return STENO_FAIL_MEMORY(error);
-    memcpy(to->items + to->count, samples, count * sizeof *samples);
-    to->count += count;
-    return STENO_OK;
-}
-
 static steno_status convert(void *context, steno_error *error)
 {
     steno_conversion *piece = context;
@@ -90,7 +79,7 @@ static steno_status collect_piece(steno_converter *converter, bool waits, steno_
     steno_conversion *piece = &converter->pieces[converter->collected % converter->piece_count];
     STENO_TRY(waits ? steno_chore_await(&piece->chore, error) : steno_chore_collect(&piece->chore, error));
     const size_t old = (size_t)(converter->given - piece->first), count = piece->output.count - old;
-    STENO_TRY(append(out, piece->output.items + old, count, error));
+    STENO_TRY(steno_samples_append(out, piece->output.items + old, count, error));
     converter->given += count;
     converter->collected++;
     return STENO_OK;
@@ -115,7 +104,7 @@ static steno_status send_piece(steno_converter *converter, bool drains, steno_sa
         STENO_TRY(collect_piece(converter, true, out, error));
     steno_conversion *piece = &converter->pieces[converter->sent % converter->piece_count];
     piece->input.count = 0;
-    STENO_TRY(append(&piece->input, converter->input.items, converter->input.count, error));
+    STENO_TRY(steno_samples_append(&piece->input, converter->input.items, converter->input.count, error));
     piece->first = converter->seam * converter->seams.outputs;
     piece->drains = drains;
     steno_chore_start(&piece->chore, converter->crew, NULL, NULL);
@@ -132,7 +121,7 @@ steno_status steno_converter_write(steno_converter *converter, const float *samp
     for (size_t at = 0; at < count;) {
         const size_t room = converter->overlap + converter->piece_size - converter->input.count;
         const size_t part = STENO_MIN(count - at, room);
-        STENO_TRY(append(&converter->input, samples + at, part, error));
+        STENO_TRY(steno_samples_append(&converter->input, samples + at, part, error));
         at += part;
         if (part == room)
             STENO_TRY(send_piece(converter, false, out, error));
