@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# Functions that get a machine ready, for scripts/run, scripts/test and .ci/run. They write only to standard
-# error, and leave the working directory alone.
+# Functions that get a machine ready, and that the scripts share. They write only to standard error, and leave
+# the working directory alone.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/build/venv
+sample_words="your computer can turn speech into text"
 
 say() {
     printf 'steno: %s\n' "$*" >&2
@@ -24,6 +25,13 @@ quietly() {
     output=$("$@" 2>&1 </dev/null) && return
     sed '\|^\[[0-9]*/[0-9]*\] |d' <<<"$output" >&2
     return 1
+}
+
+# Runs a command that transcribes samples/hello.wav, with or without times before its lines.
+expect_words() {
+    local text
+    text=$("$@" | sed -E 's/^[0-9. ]+//' | tr -s '\n ' ' ')
+    [[ $text == *"$sample_words"* ]] || die "$* heard: $text"
 }
 
 # Runs a command while no other script changes build/.
