@@ -1,7 +1,7 @@
 add_library(steno_vulkan_driver STATIC driver.c)
 target_link_libraries(steno_vulkan_driver PUBLIC steno_test_support steno_vulkan_headers)
 
-steno_add_test(vulkan_conformance test_conformance.c SLOW ARGUMENT plain)
+steno_add_test(vulkan_conformance test_conformance.c SLOW VULKAN ARGUMENT plain)
 steno_add_run(vulkan_conformance_cooperative test_vulkan_conformance cooperative SLOW VULKAN)
 target_link_libraries(test_vulkan_conformance PRIVATE steno_conformance steno_vulkan_driver)
 

@@ -9,7 +9,7 @@ typedef struct setting {
     const char *name;
     steno_vulkan_tier tier;
     steno_precision precision;
-    const char *cases; /* those that it can change; NULL for all */
+    const char *cases; /* a pattern of those to run; NULL for all */
     bool staged;       /* as on a device whose fragments are not known */
     int only_block;    /* of the products, counting from 1; 0 leaves the choice to the back end */
     steno_vulkan_device *device;
@@ -49,14 +49,27 @@ static int run_each_block(setting chosen)
     return failures;
 }
 
+/* Debian 12's lavapipe compiles a kernel four times as slowly as the newer one, on which CI runs every case.
+ */
+static bool is_old_lavapipe(void)
+{
+    steno_vulkan_device *device;
+    if (driver_try_open(&device, STENO_VULKAN_COOPERATIVE, NULL) != STENO_OK)
+        return false;
+    const bool is_old = device->plan.software && device->plan.tier == STENO_VULKAN_PLAIN;
+    steno_vulkan_device_close(device);
+    return is_old;
+}
+
 int main(int argc, char **argv)
 {
     const steno_vulkan_tier plain = STENO_VULKAN_PLAIN, cooperative = STENO_VULKAN_COOPERATIVE;
     const steno_precision f16 = STENO_PRECISION_F16, int8 = STENO_PRECISION_INT8;
+    const bool only_sample = is_old_lavapipe();
     const setting settings[] = {
-        {"plain f32", plain, .precision = STENO_PRECISION_F32},
-        {"plain f16", plain, .precision = f16},
-        {"plain int8", plain, int8, .cases = "linear_*"},
+        {"plain f32", plain, STENO_PRECISION_F32, .cases = only_sample ? "select_*" : NULL},
+        {"plain f16", plain, f16, .cases = only_sample ? "plan_*" : NULL},
+        {"plain int8", plain, int8, .cases = only_sample ? "linear_odd_sizes" : "linear_*"},
         {"cooperative f16", cooperative, .precision = f16},
         {"cooperative int8", cooperative, int8, .cases = "linear_*"},
         {"cooperative staged products", cooperative, int8, "linear_odd_sizes", .staged = true},
