@@ -6,12 +6,15 @@
 #include "compute/backend.h"
 
 /* `features` is `steno_cpu_features()`, or fewer of them to force older kernels. `pool` must outlive the
- * back end; NULL is the calling thread alone. */
+ * back end; NULL is the calling thread alone.
+ *
+ * A plan may use the matrices and constant buffers of another CPU back end of the same precision and
+ * features, even while that one runs. The other must outlive this one. */
 steno_status steno_cpu_backend_open(steno_backend **backend, steno_pool *pool, steno_precision precision,
                                     unsigned features, steno_error *error);
 
 /* ---- Packed copies. The weights that one load has packed are kept in a file, which later loads map instead.
- * A copy that cannot be read, believed or written is passed over in silence. ---- */
+ * A copy that cannot be read, verified or written is silently ignored. ---- */
 
 typedef struct steno_cpu_copy_cache {
     const char *folder;
