@@ -15,7 +15,10 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("STENO_BIN", ROOT / "build/test/bin/steno")).resolve()
 PACKAGES = PROGRAM.parents[1] / "python"
-sys.path += [str(PACKAGES), str(ROOT / "tests/app"), str(ROOT / "tests/app/hub")]
+IS_BUILT = (PACKAGES / "steno/libsteno_python.so").exists()
+sys.path += [str(ROOT / "tests/app"), str(ROOT / "tests/app/hub")]
+if IS_BUILT:
+    sys.path.insert(0, str(PACKAGES))
 
 # The program's fixtures, less the one that has the package's name.
 _specification = importlib.util.spec_from_file_location("app_fixtures", ROOT / "tests/app/conftest.py")
@@ -37,7 +40,7 @@ def program(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def package():
-    return PACKAGES / "steno" if (PACKAGES / "steno/libsteno_python.so").exists() else app.missing(PACKAGES)
+    return PACKAGES / "steno" if IS_BUILT else app.missing(PACKAGES)
 
 
 @pytest.fixture(scope="session")
