@@ -11,7 +11,7 @@ enum { MOST_FRAMES = 48, MOST_THREADS = 64 };
 
 /* The innermost frames that tell two stacks apart, with this file's own. A run under ASan is slow. */
 #ifdef UNDER_ADDRESS_SANITIZER
-enum { TELLING_FRAMES = 5 };
+enum { TELLING_FRAMES = 7 };
 #else
 enum { TELLING_FRAMES = MOST_FRAMES };
 #endif

@@ -11,6 +11,8 @@ from cli_support import SAMPLE, files_in, wait_until
 from server_support import form
 from whisper_support import beside
 
+pytestmark = pytest.mark.slow
+
 
 class SmallDisk:
     """A tmpfs in a private mount namespace, reached through the process that holds it."""
@@ -159,7 +161,6 @@ def test_what_a_killed_transcription_left_is_cleared(prepare, tmp_path, writer):
     assert_replaced_by_next_run(*prepare(WRITERS[writer], folder), folder)
 
 
-@pytest.mark.slow
 def test_what_a_killed_conversion_left_is_cleared(steno, prepare, tiny, tmp_path):
     folder = tmp_path / "results"
     folder.mkdir()
@@ -171,7 +172,6 @@ def test_what_a_killed_conversion_left_is_cleared(steno, prepare, tiny, tmp_path
     assert_replaced_by_next_run(*prepare(WRITERS["convert"], folder), folder)
 
 
-@pytest.mark.slow
 def test_a_full_runtime_cache_is_not_blamed_on_vulkan(steno, models, disk):
     """A probe that could not write its answer would pass for one that crashed."""
     steno.env |= {"STENO_RUNTIME_CACHE": str(disk.folder), "TMPDIR": str(disk.folder)}
