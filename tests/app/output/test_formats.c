@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "script.h"
 
 #include <jansson.h>
@@ -168,12 +169,15 @@ static steno_string as_ffmpeg_reads(output_format format, const char *written)
 {
     const char *path = support_temporary_path(output_format_ending(format));
     support_write_file(path, written, strlen(written));
-    char *command = steno_format("ffmpeg -nostdin -v error -f %s -i %s -f ass -",
-                                 format == OUTPUT_VTT ? "webvtt" : output_format_name(format), path);
-    FILE *pipe = popen(command, "r");
+    const char *converted = support_temporary_path("converted.ass");
+    if (!support_shell("ffmpeg -nostdin -v error -y -f %s -i %s %s",
+                       format == OUTPUT_VTT ? "webvtt" : output_format_name(format), path, converted))
+        support_missing("ffmpeg");
+    FILE *file;
+    assert_ok(steno_file_open(&file, converted, "rb", &error));
     steno_string events = {0};
     steno_string_append(&events, "", 0);
-    for (char line[1024]; fgets(line, sizeof line, pipe);) {
+    for (char line[1024]; fgets(line, sizeof line, file);) {
         for (const char *at = line; strncmp(line, "Dialogue: ", 10) == 0 && *at; at++) {
             if (strncmp(at, "\u2060", 3) == 0)
                 at += 2;
@@ -181,9 +185,7 @@ static steno_string as_ffmpeg_reads(output_format format, const char *written)
                 steno_string_append(&events, at, 1);
         }
     }
-    free(command);
-    if (pclose(pipe) != 0)
-        support_missing("ffmpeg");
+    fclose(file);
     return events;
 }
 
