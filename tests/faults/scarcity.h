@@ -22,7 +22,7 @@ typedef struct scarcity_plan {
 } scarcity_plan;
 
 /* From now on watches the calling thread, and those that it starts. Once in a process. */
-void scarcity_begin(scarcity_plan plan);
+void scarcity_begin(scarcity_plan given);
 /* Grants every request from now on, and says whether one was refused. */
 bool scarcity_lift(void);
 /* Blocks, mapped bytes and threads that have been granted and not given back. */

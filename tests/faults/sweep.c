@@ -64,7 +64,7 @@ static void note_request(scarcity_request request, uint64_t stack)
 
 static void die_of(int number)
 {
-    scarcity_print_refusal();
+    scarcity_print_refusal(); /* NOLINT(bugprone-signal-handler): it only writes */
     signal(number, SIG_DFL);
     raise(number);
 }
