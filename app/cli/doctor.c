@@ -7,6 +7,7 @@
 #include "cli/setup.h"
 #include "cli/terminal.h"
 #include "engine/tools.h"
+#include "output/values.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,11 +30,8 @@ static json_t *describe_environment(void)
     json_t *found = json_object();
     for (size_t i = 0; i < STENO_COUNT(variables); i++) {
         const char *value = getenv(variables[i]);
-        if (!value)
-            continue;
-        char *valid = steno_tool_valid_utf8(value);
-        found = steno_json_with_member(found, variables[i], json_string(valid));
-        free(valid);
+        if (value)
+            found = steno_json_with_member(found, variables[i], value_string(value));
     }
     return found;
 }

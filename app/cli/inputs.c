@@ -15,11 +15,6 @@ file_key file_key_of(steno_path_info file)
     return key;
 }
 
-char *path_join(const char *folder, const char *name)
-{
-    return steno_format("%s%s%s", folder, *steno_path_name(folder) ? "/" : "", name);
-}
-
 bool input_is_stdin(const cli_input *input)
 {
     return strcmp(input->path, "-") == 0;
@@ -113,7 +108,7 @@ static steno_status walk_folder(folder_walk *walk, const char *folder, steno_err
     for (size_t i = 0; i < names.count && status == STENO_OK; i++) {
         if (names.items[i][0] == '.') /* such as the "._talk.mp3" that macOS leaves, which is not audio */
             continue;
-        char *path = path_join(folder, names.items[i]);
+        char *path = steno_path_join(folder, names.items[i]);
         status = path ? walk_entry(walk, path, error) : STENO_FAIL_MEMORY(error);
         free(path);
     }

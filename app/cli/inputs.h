@@ -40,7 +40,4 @@ typedef struct file_key {
 } file_key;
 
 file_key file_key_of(steno_path_info file);
-/* `folder`, a separator unless it ends with one, and `name`; for `free`, or NULL. */
-char *path_join(const char *folder, const char *name);
-
 #endif

@@ -9,6 +9,7 @@
 #include "cli/terminal.h"
 #include "engine/tools.h"
 #include "hub/hub.h"
+#include "output/values.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,33 +22,19 @@ static const char *const state_names[] = {
     [HUB_CACHED] = "cached",
 };
 
-/* A path need not be UTF-8. */
-static json_t *json_path(const char *path)
-{
-    if (!path)
-        return json_null();
-    char *text = steno_tool_valid_utf8(path);
-    json_t *value = json_string(text);
-    free(text);
-    return value;
-}
-
 static json_t *listing_as_json(const hub_listing *listing)
 {
     json_t *models = json_array();
     for (size_t i = 0; i < listing->models.count; i++) {
         const hub_model *model = &listing->models.items[i];
-        json_t *entry = json_pack("{so so ss ss sI so}", "name", json_path(model->name), "source",
-                                  json_path(model->source), "description", model->description, "state",
+        json_t *entry = json_pack("{so so ss ss sI so}", "name", value_string(model->name), "source",
+                                  value_string(model->source), "description", model->description, "state",
                                   state_names[model->state], "bytes", (json_int_t)model->size, "path",
-                                  json_path(model->path));
-        if (json_array_append_new(models, entry) != 0) {
-            json_decref(models);
-            return NULL;
-        }
+                                  value_string(model->path));
+        models = steno_json_with_item(models, entry);
     }
-    return json_pack("{so ss so}", "cache", json_path(listing->cache), "default", CLI_DEFAULT_MODEL, "models",
-                     models);
+    return json_pack("{so ss so}", "cache", value_string(listing->cache), "default", CLI_DEFAULT_MODEL,
+                     "models", models);
 }
 
 static int print_listing(const hub_listing *listing)

@@ -89,12 +89,6 @@ static steno_status fetch_models(server_model_source *sources, cli_settings *set
 
 /* ---- The rest of the configuration ----------------------------------------------------------------- */
 
-static bool is_interrupted(void *user)
-{
-    (void)user;
-    return platform_interrupted();
-}
-
 static void say_ready(void *user, const char *url)
 {
     (void)user;
@@ -141,7 +135,7 @@ static steno_status configure(server_config *config, cli_settings *settings, ste
     config->output = settings->output;
     config->logger = (steno_logger){log_server, NULL};
     config->log_access = log_access;
-    config->is_stopped = is_interrupted;
+    config->is_stopped = setup_is_interrupted;
     if (!config->on_ready)
         config->on_ready = say_ready;
     if (settings->access_log)

@@ -16,7 +16,7 @@
 /* A first start takes seconds, even with a slow compiler on a busy machine. */
 #define PROBE_SECONDS 120
 
-static bool is_interrupted(void *user)
+bool setup_is_interrupted(void *user)
 {
     (void)user;
     return platform_interrupted();
@@ -100,7 +100,7 @@ steno_status setup_download(char **path, const char *name, hub_options options, 
 {
     download_display display = {0};
     options.on_progress = show_download;
-    options.is_cancelled = is_interrupted;
+    options.is_cancelled = setup_is_interrupted;
     options.user = &display;
     const steno_status status = hub_resolve(path, name, &options, error);
     terminal_status_clear();
@@ -117,7 +117,7 @@ steno_model_options setup_model_options(const cli_settings *settings, steno_runt
     steno_model_options options = settings->model;
     options.runtime = runtime;
     options.max_beam_size = settings->stream.beam_size;
-    options.is_cancelled = is_interrupted;
+    options.is_cancelled = setup_is_interrupted;
     return options;
 }
 

@@ -8,6 +8,9 @@
 /* First thing in the `main` of every program, in place of `platform_start`. It does not return in a process
  * that was started only to try a GPU's driver. */
 void setup_start(int count, char **arguments);
+/* `platform_interrupted` as a callback for cancelling; `user` is not read. */
+bool setup_is_interrupted(void *user);
+
 /* `settings->runtime` with the terminal's log, the cache folder and a child process as the probe. */
 steno_runtime_options setup_runtime_options(const cli_settings *settings);
 steno_status setup_runtime(steno_runtime **runtime, const cli_settings *settings, steno_error *error);

@@ -39,22 +39,6 @@ json_t *value_score(float score)
     return make_rounded(score, 1e6);
 }
 
-json_t *value_with_member(json_t *object, const char *key, json_t *value)
-{
-    if (json_object_set_new(object, key, value) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
-
-json_t *value_with_item(json_t *array, json_t *value)
-{
-    if (json_array_append_new(array, value) == 0)
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
 void value_append(steno_string *out, json_t *value, size_t flags)
 {
     char *dump = value ? json_dumps(value, flags | JSON_REAL_PRECISION(15)) : NULL;

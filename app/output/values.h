@@ -20,9 +20,6 @@ json_t *value_score(float score);
 json_t *value_tokens(const int32_t *ids, size_t count);
 json_t *value_warning(const steno_warning *warning);
 
-json_t *value_with_member(json_t *object, const char *key, json_t *value);
-json_t *value_with_item(json_t *array, json_t *value);
-
 /* On one line. `flags` are Jansson's: JSON_EMBED leaves out an object's braces. */
 void value_append(steno_string *out, json_t *value, size_t flags);
 

@@ -52,7 +52,7 @@ static json_t *describe(const char *name, const steno_model *model, bool is_load
     const steno_model_info *info = steno_model_get_info(model);
     json_t *languages = json_array();
     for (int i = 0; i < info->language_count; i++)
-        languages = value_with_item(languages, value_string(info->languages[i]));
+        languages = steno_json_with_item(languages, value_string(info->languages[i]));
     return json_pack("{so so so sb sb sb so so so so}", "id", value_string(name), "family",
                      value_string(info->family), "languages", languages, "can_translate", info->can_translate,
                      "streams_natively", info->chunk_count > 0, "loaded", is_loaded, "device",

@@ -14,7 +14,6 @@ typedef enum server_dialect {
     SERVER_WHISPER_CPP,
     SERVER_PARAKEET_CPP,
     SERVER_NEMO_SPEECH,
-    SERVER_DIALECT_COUNT,
 } server_dialect;
 
 typedef enum server_access_log {

@@ -214,7 +214,5 @@ steno_status form_refuse_wish(upload_form *form, const char *name, steno_error *
 
 steno_status form_check(const upload_form *form, steno_error *error)
 {
-    if (form->failure.status != STENO_OK)
-        *error = form->failure;
-    return form->failure.status;
+    return steno_error_pass(error, &form->failure);
 }

@@ -111,11 +111,11 @@ static json_t *report(const nemo_job *nemo)
     json_t *words = json_array();
     for (size_t i = 0; i < transcript->words.count; i++) {
         const nemo_word *word = &transcript->words.items[i];
-        words = value_with_item(words, json_pack("{so so so so}", "word",
-                                                 value_string(word->text + (*word->text == ' ')), "start",
-                                                 value_time((double)word->start / 1000), "end",
-                                                 value_time((double)word->end / 1000), "confidence",
-                                                 value_score(word->confidence)));
+        words = steno_json_with_item(words, json_pack("{so so so so}", "word",
+                                                      value_string(word->text + (*word->text == ' ')),
+                                                      "start", value_time((double)word->start / 1000), "end",
+                                                      value_time((double)word->end / 1000), "confidence",
+                                                      value_score(word->confidence)));
     }
     return json_pack("{ss ss so so so}", "task", "transcribe", "language",
                      transcript->languages.count > 0 ? transcript->languages.items[0] : "", "duration",
@@ -188,7 +188,8 @@ void nemo_speech_models(server_request *request)
     server_state *server = request_server(request);
     json_t *models = json_array();
     for (size_t i = 0; i < server->config->model_count; i++)
-        models = value_with_item(models, json_pack("{ss ss ss ss so}", "id", server->config->models[i].name,
+        models =
+            steno_json_with_item(models, json_pack("{ss ss ss ss so}", "id", server->config->models[i].name,
                                                    "object", "model", "owned_by", "local", "capability",
                                                    "transcription", "device", device_of(server, i)));
     request_reply_json(request, 200, json_pack("{ss so}", "object", "list", "data", models));

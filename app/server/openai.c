@@ -110,10 +110,10 @@ static json_t *describe_tokens(const steno_segment *segment)
         const steno_token *token = &segment->token_details[i];
         json_t *bytes = json_array();
         for (const char *at = token->text; *at; at++)
-            bytes = value_with_item(bytes, json_integer((unsigned char)*at));
-        tokens = value_with_item(tokens,
-                                 json_pack("{so so so}", "token", value_string(token->text), "bytes", bytes,
-                                           "logprob", value_score(logf(fmaxf(token->probability, 1e-30F)))));
+            bytes = steno_json_with_item(bytes, json_integer((unsigned char)*at));
+        tokens = steno_json_with_item(
+            tokens, json_pack("{so so so}", "token", value_string(token->text), "bytes", bytes, "logprob",
+                              value_score(logf(fmaxf(token->probability, 1e-30F)))));
     }
     return tokens;
 }
@@ -130,9 +130,10 @@ static json_t *describe_verbosely(const openai_job *openai, int channel, const s
                   "compression_ratio", upload_score(segment->compression_ratio), "no_speech_prob",
                   upload_score(segment->no_speech_prob));
     if (job->media.split_channels)
-        value = value_with_member(value, "channel", json_integer(channel + 1));
+        value = steno_json_with_member(value, "channel", json_integer(channel + 1));
     if (openai->grains & GRAIN_WORD)
-        value = value_with_member(value, "words", upload_words(segment, "probability", job->is_streamed));
+        value =
+            steno_json_with_member(value, "words", upload_words(segment, "probability", job->is_streamed));
     return value;
 }
 
@@ -158,11 +159,11 @@ static void announce_segment(const openai_job *openai, const steno_segment *segm
     const char *text = segment->text + (openai->job.segments.count == 0 ? strspn(segment->text, " ") : 0);
     json_t *event = json_pack("{ss so}", "type", "transcript.text.delta", "delta", value_string(text));
     if (openai->included)
-        event = value_with_member(event, "logprobs", describe_tokens(segment));
+        event = steno_json_with_member(event, "logprobs", describe_tokens(segment));
     if (openai->format == REPLY_VERBOSE_JSON)
-        event = value_with_member(event, "segment", json_incref(value));
+        event = steno_json_with_member(event, "segment", json_incref(value));
     if (openai->format == REPLY_DIARIZED_JSON)
-        event = value_with_member(event, "segment_id", json_incref(json_object_get(value, "id")));
+        event = steno_json_with_member(event, "segment_id", json_incref(json_object_get(value, "id")));
     append_event(openai->events, event);
     if (openai->format == REPLY_DIARIZED_JSON)
         append_event(openai->events, json_incref(value));
@@ -188,21 +189,21 @@ static json_t *with_additions(json_t *object, const openai_job *openai)
 {
     const upload_job *job = &openai->job;
     if (json_array_size(job->warnings) > 0)
-        object = value_with_member(object, "warnings", json_incref(job->warnings));
+        object = steno_json_with_member(object, "warnings", json_incref(job->warnings));
     if (!openai->documents)
         return object;
     json_t *documents = json_object();
     for (output_format format = 0; format < OUTPUT_FORMAT_COUNT; format++)
         if (openai->documents >> format & 1)
-            documents = value_with_member(
+            documents = steno_json_with_member(
                 documents, output_format_name(format),
                 value_string(job->documents[format].count ? job->documents[format].items : ""));
-    return value_with_member(object, "documents", documents);
+    return steno_json_with_member(object, "documents", documents);
 }
 
 static json_t *with_usage(json_t *object, const upload_job *job)
 {
-    return value_with_member(
+    return steno_json_with_member(
         object, "usage",
         json_pack("{ss sI}", "type", "duration", "seconds", (json_int_t)ceil(job->progress.duration)));
 }
@@ -212,7 +213,8 @@ static json_t *summarise(const openai_job *openai)
     const upload_job *job = &openai->job;
     json_t *object = json_pack("{so}", "text", upload_text(job));
     if (job->progress.language)
-        object = value_with_member(object, "languages", json_pack("[{ss}]", "code", job->progress.language));
+        object =
+            steno_json_with_member(object, "languages", json_pack("[{ss}]", "code", job->progress.language));
     if (!openai->included || openai->format == REPLY_VERBOSE_JSON || openai->format == REPLY_DIARIZED_JSON)
         return object;
     json_t *tokens = json_array();
@@ -222,7 +224,7 @@ static json_t *summarise(const openai_job *openai)
             tokens = NULL;
         }
     }
-    return value_with_member(object, "logprobs", tokens);
+    return steno_json_with_member(object, "logprobs", tokens);
 }
 
 static json_t *report(openai_job *openai)
@@ -230,9 +232,9 @@ static json_t *report(openai_job *openai)
     upload_job *job = &openai->job;
     json_t *object = upload_report(job, upload_text(job));
     if (openai->grains & GRAIN_WORD)
-        object = value_with_member(object, "words", upload_take_words(job));
+        object = steno_json_with_member(object, "words", upload_take_words(job));
     if (openai->grains & GRAIN_SEGMENT)
-        object = value_with_member(object, "segments", upload_segment_values(job));
+        object = steno_json_with_member(object, "segments", upload_segment_values(job));
     return object;
 }
 
@@ -259,8 +261,9 @@ static json_t *describe_end(openai_job *openai, steno_status status, const steno
         return request_describe_error(request_note_failure(job->request, error),
                                       job->is_too_long ? "audio_too_long" : steno_status_name(status),
                                       error->message);
-    json_t *event = value_with_member(summarise(openai), "type", json_string("transcript.text.done"));
-    return with_additions(value_with_member(event, "duration", value_time(job->progress.duration)), openai);
+    json_t *event = steno_json_with_member(summarise(openai), "type", json_string("transcript.text.done"));
+    return with_additions(steno_json_with_member(event, "duration", value_time(job->progress.duration)),
+                          openai);
 }
 
 static bool produce_events(void *context, steno_string *events)

@@ -39,7 +39,7 @@ static json_t *report(upload_job *job, unsigned grains)
         json_pack("{ss ss sO sO s[{si sf so so}]}", "task", "transcribe", "language",
                   job->progress.language ? job->progress.language : "en", "duration", duration, "text", text,
                   "segments", "id", 0, "start", 0.0, "end", duration, "text", text);
-    return grains & GRAIN_WORD ? value_with_member(object, "words", upload_take_words(job)) : object;
+    return grains & GRAIN_WORD ? steno_json_with_member(object, "words", upload_take_words(job)) : object;
 }
 
 static void reply(upload_job *job)

@@ -31,16 +31,16 @@ void status_openapi(server_request *request)
 static json_t *describe_model(server_state *server, size_t index)
 {
     json_t *model = catalog_describe(server->catalog, index);
-    model = value_with_member(model, "object", json_string("model"));
-    model = value_with_member(model, "created", json_integer(0));
-    return value_with_member(model, "owned_by", json_string("local"));
+    model = steno_json_with_member(model, "object", json_string("model"));
+    model = steno_json_with_member(model, "created", json_integer(0));
+    return steno_json_with_member(model, "owned_by", json_string("local"));
 }
 
 static json_t *describe_models(server_state *server)
 {
     json_t *models = json_array();
     for (size_t i = 0; i < server->config->model_count; i++)
-        models = value_with_item(models, describe_model(server, i));
+        models = steno_json_with_item(models, describe_model(server, i));
     return models;
 }
 

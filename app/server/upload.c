@@ -31,7 +31,8 @@ json_t *upload_text(const upload_job *job)
     return value;
 }
 
-const char *upload_language_name(const upload_job *job)
+/* Such as "english"; "" if it is unknown. */
+static const char *language_name(const upload_job *job)
 {
     const char *name = steno_tool_language_name(job->progress.language);
     return name ? name : "";
@@ -40,7 +41,7 @@ const char *upload_language_name(const upload_job *job)
 json_t *upload_report(const upload_job *job, json_t *text)
 {
     return json_pack("{ss ss so so}", "task", job->stream.translate ? "translate" : "transcribe", "language",
-                     upload_language_name(job), "duration", value_time(job->progress.duration), "text", text);
+                     language_name(job), "duration", value_time(job->progress.duration), "text", text);
 }
 
 json_t *upload_score(float score)
@@ -52,7 +53,7 @@ json_t *upload_segment_values(const upload_job *job)
 {
     json_t *values = json_array();
     for (size_t i = 0; i < job->segments.count; i++)
-        values = value_with_item(values, json_incref(job->segments.items[i].value));
+        values = steno_json_with_item(values, json_incref(job->segments.items[i].value));
     return values;
 }
 
@@ -62,9 +63,9 @@ json_t *upload_words(const steno_segment *segment, const char *score_key, bool k
     for (size_t i = 0; i < segment->word_count; i++) {
         const steno_word *word = &segment->words[i];
         const char *text = word->text + (keeps_spaces ? 0 : strspn(word->text, " "));
-        words = value_with_item(words, json_pack("{so so so so}", "word", value_string(text), "start",
-                                                 value_time(word->start), "end", value_time(word->end),
-                                                 score_key, value_score(word->probability)));
+        words = steno_json_with_item(words, json_pack("{so so so so}", "word", value_string(text), "start",
+                                                      value_time(word->start), "end", value_time(word->end),
+                                                      score_key, value_score(word->probability)));
     }
     return words;
 }
@@ -75,7 +76,7 @@ json_t *upload_take_words(upload_job *job)
     for (size_t i = 0; i < job->segments.count; i++) {
         json_t *value = job->segments.items[i].value, *own = json_object_get(value, "words");
         for (size_t at = 0; at < json_array_size(own); at++)
-            words = value_with_item(words, json_incref(json_array_get(own, at)));
+            words = steno_json_with_item(words, json_incref(json_array_get(own, at)));
         json_object_del(value, "words");
     }
     return words;
@@ -108,7 +109,7 @@ static bool keep_segment(upload_job *job, int channel, const steno_segment *segm
 void upload_warn(upload_job *job, int channel, const steno_warning *warning)
 {
     metrics_add(&request_server(job->request)->metrics, METRIC_WARNINGS, 1);
-    job->warnings = value_with_item(job->warnings, value_warning(warning));
+    job->warnings = steno_json_with_item(job->warnings, value_warning(warning));
     if (job->writers[OUTPUT_JSON])
         output_warning(job->writers[OUTPUT_JSON], channel, warning, NULL);
 }

@@ -66,8 +66,6 @@ void upload_warn(upload_job *job, int channel, const steno_warning *warning);
 /* The segments joined, without a space before the first. */
 void upload_append_text(steno_string *text, const upload_job *job);
 json_t *upload_text(const upload_job *job);
-/* Such as "english"; "" if it is unknown. */
-const char *upload_language_name(const upload_job *job);
 /* The start of a `verbose_json`: "task", "language", "duration", and `text`, which it takes. */
 json_t *upload_report(const upload_job *job, json_t *text);
 /* 0 for what the model cannot know, since typed clients take no null. */

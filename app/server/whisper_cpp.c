@@ -118,12 +118,13 @@ static json_t *describe_tokens(const steno_segment *segment, bool is_timed, bool
         const steno_token token = whisper_cpp_take_token(segment, &i);
         json_t *word = json_pack("{so}", "word", value_string(token.text));
         if (is_timed) {
-            word = value_with_member(word, "start", value_time(token.start));
-            word = value_with_member(word, "end", value_time(token.end));
-            word = value_with_member(word, "t_dtw", json_integer(has_dtw ? llround(token.end * 100) : -1));
+            word = steno_json_with_member(word, "start", value_time(token.start));
+            word = steno_json_with_member(word, "end", value_time(token.end));
+            word =
+                steno_json_with_member(word, "t_dtw", json_integer(has_dtw ? llround(token.end * 100) : -1));
         }
-        words =
-            value_with_item(words, value_with_member(word, "probability", value_score(token.probability)));
+        words = steno_json_with_item(
+            words, steno_json_with_member(word, "probability", value_score(token.probability)));
     }
     return words;
 }
@@ -179,18 +180,19 @@ static json_t *with_detection(json_t *object, const upload_job *job)
     for (int i = 0; i < info->language_count; i++) {
         best = probabilities[i] > probabilities[best] ? i : best;
         if (probabilities[i] > 0.001F)
-            likely = value_with_member(likely, info->languages[i], value_score(probabilities[i]));
+            likely = steno_json_with_member(likely, info->languages[i], value_score(probabilities[i]));
     }
-    object = value_with_member(object, "detected_language",
-                               value_string(steno_tool_language_name(info->languages[best])));
-    object = value_with_member(object, "detected_language_probability", value_score(probabilities[best]));
-    return value_with_member(object, "language_probabilities", likely);
+    object = steno_json_with_member(object, "detected_language",
+                                    value_string(steno_tool_language_name(info->languages[best])));
+    object =
+        steno_json_with_member(object, "detected_language_probability", value_score(probabilities[best]));
+    return steno_json_with_member(object, "language_probabilities", likely);
 }
 
 static json_t *report(const inference_job *inference, json_t *text)
 {
     const upload_job *job = &inference->job;
-    json_t *object = value_with_member(upload_report(job, text), "segments", upload_segment_values(job));
+    json_t *object = steno_json_with_member(upload_report(job, text), "segments", upload_segment_values(job));
     if (!job->progress.language_probabilities || inference->params.no_language_probabilities)
         return object;
     return with_detection(object, job);

@@ -9,6 +9,7 @@
 #include "engine/gpu/examination.h"
 #include "engine/options.h"
 #include "engine/tools.h"
+#include "text/utf8.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,9 +22,10 @@ static json_t *text_or_null(const char *text)
 {
     if (!text || !*text)
         return json_null();
-    char *valid = steno_tool_valid_utf8(text);
-    json_t *value = json_string(valid);
-    free(valid);
+    steno_string valid = {0};
+    steno_utf8_append_valid(&valid, text, strlen(text));
+    json_t *value = valid.failed ? NULL : json_string(valid.items);
+    steno_string_free(&valid);
     return value;
 }
 

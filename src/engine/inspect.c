@@ -5,7 +5,6 @@
 #include "engine/tools.h"
 #include "formats/gguf_writer.h"
 #include "text/language.h"
-#include "text/utf8.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,16 +13,6 @@ const char *steno_tool_language_name(const char *code)
 {
     const int language = code ? steno_language_find(code, strlen(code)) : -1;
     return language < 0 ? NULL : steno_language_names[language];
-}
-
-char *steno_tool_valid_utf8(const char *bytes)
-{
-    steno_string text = {0};
-    steno_string_append(&text, "", 0);
-    steno_utf8_append_valid(&text, bytes, strlen(bytes));
-    if (text.failed)
-        steno_string_free(&text);
-    return text.items;
 }
 
 /* ---- Describing ------------------------------------------------------------------------------------ */

@@ -41,10 +41,6 @@ steno_status steno_tool_stream_catch_up(steno_stream *stream, const steno_event 
 /* The English name, in lower case, of a language's code or locale; NULL for NULL, or one that is unknown. */
 const char *steno_tool_language_name(const char *code);
 
-/* The library's text repair, for file names and other bytes that end up in JSON or on a terminal: a new
- * valid UTF-8 string for `free`, or NULL. */
-char *steno_tool_valid_utf8(const char *bytes);
-
 /* ---- A model's decoders, for libparakeet, whose callers choose one and may read CTC's scores ------- */
 
 /* Whisper has neither head. A model with both decodes with the transducer. */
