@@ -8,8 +8,6 @@ import pytest
 from compat.conformer_support import runner
 from gpu_support import BEST_TIER, on_old_lavapipe
 
-pytestmark = pytest.mark.cross
-
 ROOT = Path(__file__).resolve().parents[2]
 MODEL, CLIP = ROOT / "tests/fixtures/parakeet-ctc.gguf", ROOT / "tests/fixtures/window.wav"
 WORDS = "please open the kitchen window"
