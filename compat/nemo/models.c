@@ -153,12 +153,8 @@ static json_t *describe(const indexed_model *model)
 static int list_as_json(void)
 {
     json_t *list = json_array();
-    for (const indexed_model *it = models; list && it < models + STENO_COUNT(models); it++) {
-        if (json_array_append_new(list, describe(it)) != 0) {
-            json_decref(list);
-            list = NULL;
-        }
-    }
+    for (const indexed_model *it = models; it < models + STENO_COUNT(models); it++)
+        list = steno_json_with_item(list, describe(it));
     return print_indented(json_pack("{s{ss} so}", "defaults", "asr", models[0].repository, "models", list));
 }
 

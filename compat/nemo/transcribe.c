@@ -58,12 +58,6 @@ typedef struct job {
     steno_error outcome;
 } job;
 
-static bool is_interrupted(void *user)
-{
-    (void)user;
-    return platform_interrupted();
-}
-
 static void on_damage(void *user, const steno_warning *warning)
 {
     const job *it = user;
@@ -82,12 +76,12 @@ static steno_status on_event(void *user, int channel, const steno_event *event, 
 
 static steno_status read_file(job *it, steno_error *error)
 {
-    const media_options options = {.warn = on_damage, .is_cancelled = is_interrupted, .user = it};
+    const media_options options = {.warn = on_damage, .is_cancelled = setup_is_interrupted, .user = it};
     recording_request request = {.name = it->file.input,
                                  .model = it->model,
                                  .options = &it->settings->steno.stream,
                                  .on_event = on_event,
-                                 .is_cancelled = is_interrupted,
+                                 .is_cancelled = setup_is_interrupted,
                                  .user = it};
     STENO_TRY(nemo_check_output(it->file.output, it->settings, error));
     STENO_TRY(media_open(&request.reader, it->file.input, &options, error));

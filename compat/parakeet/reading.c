@@ -56,12 +56,6 @@ steno_status parakeet_open_model(steno_model **model, parakeet_settings *setting
     return STENO_OK;
 }
 
-static bool is_interrupted(void *user)
-{
-    (void)user;
-    return platform_interrupted();
-}
-
 static void on_damage(void *user, const steno_warning *warning)
 {
     (void)user;
@@ -70,7 +64,7 @@ static void on_damage(void *user, const steno_warning *warning)
 
 steno_status parakeet_open_input(media_reader **reader, const char *path, steno_error *error)
 {
-    const media_options options = {.warn = on_damage, .is_cancelled = is_interrupted};
+    const media_options options = {.warn = on_damage, .is_cancelled = setup_is_interrupted};
     return strcmp(path, "-") == 0 ? media_open_file(reader, stdin, "standard input", &options, error)
                                   : media_open(reader, path, &options, error);
 }
@@ -97,7 +91,7 @@ steno_status parakeet_read(parakeet_reading *reading, media_reader *reader, cons
         .model = model,
         .options = &settings->steno.stream,
         .on_event = on_event,
-        .is_cancelled = is_interrupted,
+        .is_cancelled = setup_is_interrupted,
         .user = reading,
     };
     return recording_transcribe(&request, error);

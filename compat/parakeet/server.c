@@ -77,7 +77,7 @@ static char *source_of(const char *model)
 static char *earlier_download(const char *cache, const char *file)
 {
     char *usual = hub_user_cache("parakeet.cpp/models");
-    char *path = cache || usual ? steno_format("%s/%s", cache ? cache : usual, file) : NULL;
+    char *path = cache || usual ? steno_path_join(cache ? cache : usual, file) : NULL;
     free(usual);
     return path;
 }
