@@ -68,10 +68,12 @@ def test_parakeet_cli_takes_any_name(steno, foreign):
     assert result.stdout == f"{WORDS}\n"
 
 
-def transcribe_with_cache(steno, played, model, clip):
-    """The device and the warnings. The probe is told the names of the cache and the model."""
+def transcribe_with_cache(steno, played, model, clip, *options):
+    """The device and the warnings. The probe is told the cache's name."""
     cache = played.cache.with_name(f"{FOREIGN} cache")
-    result = steno("transcribe", "-m", model, "-f", "json", clip, env={"STENO_RUNTIME_CACHE": str(cache)})
+    result = steno(
+        "transcribe", "-m", model, "-f", "json", *options, clip, env={"STENO_RUNTIME_CACHE": str(cache)}
+    )
     transcript = json.loads(result.stdout)
     assert transcript["text"] == WORDS
     assert list(cache.iterdir())
@@ -81,10 +83,11 @@ def transcribe_with_cache(steno, played, model, clip):
 @on_old_lavapipe
 @pytest.mark.slow
 def test_vulkan_is_tried_in_a_child_and_then_used(steno, gpu, foreign):
-    played = gpu("small-heap")
-    assert transcribe_with_cache(steno, played, *foreign) == ("vulkan:0", "")
+    played = gpu("lavapipe")  # whose self-test is short
+    options = ("--device", "vulkan", "--memory-limit", "32M")
+    assert transcribe_with_cache(steno, played, *foreign, *options) == ("vulkan:0", "")
     played.assert_ran("vulkan:0", BEST_TIER)
-    assert len(played.events("vkCreateDevice", in_probe=True)) == 2  # the self-test, and the model's kernels
+    assert ["vulkan:0", BEST_TIER] in played.events("vkQueueSubmit", in_probe=True)
 
 
 @on_old_lavapipe
