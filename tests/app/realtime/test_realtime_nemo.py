@@ -153,10 +153,13 @@ def without_deltas(events):
 
 @pytest.fixture(scope="module")
 def peer_like(serve_module, shared):
-    """With the files, the chunk and the endpointing that the peer had."""
+    """With the files, the chunk and the endpointing that the peer had. In f32, as one clip's second word is a
+    near tie, which int8's rounding decides differently on different processors."""
     files = [shared(f"fixtures/peers/{name}.nemo-speech.q8_0.gguf") for name in ["nemotron", "parakeet-tdt"]]
     models = ["-m", f"nemotron.nemo-speech.q8_0={files[0]}", "-m", f"tdt={files[1]}"]
-    return serve_module(*models, "--chunk-ms", 160, "--endpoint-ms", 0, "--api-key", "secret")
+    return serve_module(
+        *models, "--precision", "f32", "--chunk-ms", 160, "--endpoint-ms", 0, "--api-key", "secret"
+    )
 
 
 @pytest.mark.parametrize("name", ["commit", "endpointing", "clear"])
