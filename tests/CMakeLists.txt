@@ -36,3 +36,7 @@ endfunction()
 foreach(room base audio text formats compute models engine faults app fuzz)
     add_subdirectory(${room})
 endforeach()
+
+# So that the examples meet our warnings and clang-tidy. scripts/test-install links and runs them.
+add_library(steno_examples OBJECT ../examples/file.c ../examples/live.c)
+target_link_libraries(steno_examples PRIVATE steno_static)
