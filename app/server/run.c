@@ -26,6 +26,7 @@ typedef struct running_server {
     server_port http, wyoming;
     http_daemon *daemon;
     wyoming_service *wyoming_service;
+    unsigned long long trimmed_id; /* the state's `last_id` when freed memory was last given back */
 } running_server;
 
 steno_status server_check_build(steno_error *error)
@@ -102,18 +103,29 @@ static bool take_call(running_server *server, int wait_ms)
     return socket != SOCKET_NONE;
 }
 
+static int count_work(const server_state *state)
+{
+    return state->taken[SERVER_REQUEST] + state->taken[SERVER_STREAM];
+}
+
+/* Otherwise the process would stay as large as its busiest moment made it. */
+static void trim_when_idle(running_server *server)
+{
+    const unsigned long long last_id = server->state.last_id;
+    if (last_id == server->trimmed_id || count_work(&server->state) > 0)
+        return;
+    heap_trim();
+    server->trimmed_id = last_id;
+}
+
 static void serve(running_server *server)
 {
     const server_config *config = server->state.config;
     while (!config->is_stopped(config->user)) {
-        take_call(server, SERVER_POLL_MS);
+        if (!take_call(server, SERVER_POLL_MS))
+            trim_when_idle(server);
         catalog_unload_idle(server->state.catalog);
     }
-}
-
-static int count_work(const server_state *state)
-{
-    return state->taken[SERVER_REQUEST] + state->taken[SERVER_STREAM];
 }
 
 /* It pauses first, for requests whose headers are on their way. */

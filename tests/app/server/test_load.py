@@ -7,6 +7,7 @@ import socket
 import struct
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -98,8 +99,12 @@ def test_memory_and_descriptors_stay_flat(serve, small, clip):
         with ThreadPoolExecutor(CALLERS) as pool:
             list(pool.map(lambda seed: Caller(server, clip, seed).act(), seeds))
         eventually(lambda: server.footprint()[0] == descriptors and server.footprint()[1] <= threads + 1)
+        time.sleep(0.3)  # an idle server gives freed memory back
         return server.footprint()[2]
 
+    # A model's working memory becomes resident only when a batch first fills it.
+    with ThreadPoolExecutor(4 * CALLERS) as pool:
+        list(pool.map(lambda seed: Caller(server, clip, seed).transcribe(), range(4 * CALLERS)))
     warm, last = resident_after(range(requests // 3)), resident_after(range(requests // 3, requests))
     print(f"resident: {warm / 1e6:.1f} MB, then {last / 1e6:.1f} MB")
     # A sanitizer keeps freed memory, and looks for leaks itself when the server ends.
