@@ -14,6 +14,7 @@ static const struct {
     {"folder/tensors-overlap", "its tensors overlap"},
     {"folder/long-token", "token 1 has more than 1024 bytes"},
     {"folder/pieces-end-in-zeros", "not a whole SentencePiece model"},
+    {"gguf/prompts-without-language", "none of its prompts is for a language"},
     {"ggml/ends-in-zeros", "makes no sense"},
     {"ggml/stub-whisper", "its 'num_mel_bins' is 1"},
     {"onnx/stub-branch", "calls for 128 x 129 x 3"},

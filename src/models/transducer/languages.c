@@ -71,6 +71,8 @@ static steno_status list_prompts(steno_blueprint *blueprint, const conformer_sha
         if (!names[blueprint->language_count++])
             return STENO_FAIL_MEMORY(error);
     }
+    if (blueprint->language_count == 0)
+        return STENO_FAIL(error, STENO_ERROR_FORMAT, "none of its prompts is for a language");
     return STENO_OK;
 }
 
