@@ -4,6 +4,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/build/venv
+# shellcheck disable=SC2034 # for the scripts that test
+test_models=${STENO_TEST_MODELS:-${XDG_CACHE_HOME:-$HOME/.cache}/steno-test-models}
 sample_words="your computer can turn speech into text"
 
 say() {

@@ -267,6 +267,14 @@ static steno_stream *write_windows(steno_model *model, int windows)
     return stream;
 }
 
+/* A window for each worker, whose features wait until the gate is opened. */
+static steno_stream *hold_up_crew(steno_model *model)
+{
+    parrot.on_window = hold_window;
+    set_gate(false);
+    return write_windows(model, WORKERS);
+}
+
 /* Reads until nothing more can come. */
 static steno_status count_segments(steno_stream *stream, int *segments, steno_error *error)
 {
@@ -281,9 +289,7 @@ static void features_are_made_side_by_side_while_the_writer_goes_on(void **state
 {
     (void)state;
     steno_model *model = parrot_open(THREADS);
-    parrot.on_window = hold_window;
-    set_gate(false);
-    steno_stream *stream = write_windows(model, WORKERS);
+    steno_stream *stream = hold_up_crew(model);
     expect_at_gate(WORKERS);
     assert_int_equal(parrot.windows, 0);
     set_gate(true);
@@ -302,9 +308,7 @@ static void sound_after_a_flush_does_not_move_a_cut_before_it(void **state)
     (void)state;
     static const float silence[SECOND];
     steno_model *model = parrot_open(THREADS);
-    parrot.on_window = hold_window;
-    set_gate(false);
-    steno_stream *stream = write_windows(model, WORKERS);
+    steno_stream *stream = hold_up_crew(model);
     assert_ok(steno_stream_write(stream, second_of_tone(), SECOND, &error));
     assert_ok(steno_stream_write(stream, silence, SECOND, &error));
     assert_ok(steno_stream_flush(stream, &error)); /* within a chunk */
@@ -338,9 +342,7 @@ static void a_stream_can_be_cancelled_while_its_features_are_made(void **state)
 {
     (void)state;
     steno_model *model = parrot_open(THREADS);
-    parrot.on_window = hold_window;
-    set_gate(false);
-    steno_stream *stream = write_windows(model, WORKERS);
+    steno_stream *stream = hold_up_crew(model);
     expect_at_gate(WORKERS);
     steno_stream_cancel(stream);
     int segments = 0;
