@@ -5,6 +5,7 @@
 #ifndef STENO_COMPUTE_BACKEND_H
 #define STENO_COMPUTE_BACKEND_H
 
+#include "base/pool.h"
 #include "compute/plan.h"
 
 /* About the longest that one `advance` works: live work and a cancellation wait for it, and a GPU's watchdog
@@ -51,6 +52,7 @@ typedef struct steno_backend_table {
 
 struct steno_backend {
     const steno_backend_table *table;
+    steno_pool *pool;          /* may be NULL */
     char device[16];           /* "cpu", "vulkan:0" */
     char description[320];     /* the hardware, then the kernels or tier in brackets */
     steno_precision precision; /* AUTO if it follows each tensor: 8 bits if quantised, else f16 */
@@ -70,6 +72,9 @@ const steno_tensor *steno_matrix_source_part(const steno_matrix_source *source, 
 /* One row as floats. Threads may call it together. */
 void steno_matrix_source_read(const steno_matrix_source *source, int row, float *out);
 
+/* As `memcpy` into an input, on the pool: one core can take a tenth as long over a window's features as a
+ * fast GPU takes to encode them. */
+void steno_backend_fill(const steno_backend *backend, void *input, const void *bytes, size_t size);
 /* Runs a program from start to end. */
 steno_status steno_backend_run(steno_backend *backend, steno_program *program, steno_counts counts,
                                steno_error *error);

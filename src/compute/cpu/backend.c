@@ -188,13 +188,13 @@ steno_status steno_cpu_backend_open(steno_backend **backend, steno_pool *pool, s
         return STENO_FAIL_MEMORY(error);
     const bool is_f32 = precision == STENO_PRECISION_F32;
     const bool is_int8 = precision == STENO_PRECISION_INT8 || precision == STENO_PRECISION_AUTO;
-    cpu->pool = pool;
     steno_cpu_kernels_init(&cpu->kernels, features);
     cpu->float_product = is_f32 ? &cpu->kernels.f32 : &cpu->kernels.f16;
     cpu->product = is_int8 ? &cpu->kernels.int8 : cpu->float_product;
     cpu->value_product = is_int8 ? &cpu->kernels.int16 : cpu->float_product;
     cpu->head = (steno_backend){
         .table = &steno_cpu_table,
+        .pool = pool,
         .device = "cpu",
         .precision = is_int8 ? STENO_PRECISION_INT8 : precision,
         .activation_type = STENO_F32,

@@ -81,7 +81,7 @@ const char *steno_cpu_copy_offer(const steno_cpu *cpu, size_t size)
     if (copy->is_stale || copy->file.size < copy->next + sizeof(label) + size)
         return NULL;
     const char *stored = (const char *)copy->file.bytes + copy->next;
-    const label wanted = label_of(cpu->pool, (steno_cpu_panels){stored + sizeof(label), size});
+    const label wanted = label_of(cpu->head.pool, (steno_cpu_panels){stored + sizeof(label), size});
     return memcmp(stored, &wanted, sizeof wanted) == 0 ? stored + sizeof(label) : NULL;
 }
 

@@ -212,7 +212,7 @@ static void multiply_span(const void *context, int item, void *scratch)
 static void choose_blocking(linear_job *job)
 {
     const steno_cpu_matrix *matrix = job->matrix;
-    const int threads = steno_pool_threads(job->cpu->pool);
+    const int threads = steno_pool_threads(job->cpu->head.pool);
     job->bands = STENO_DIVIDE_UP(job->rows, BAND_ROWS);
     job->bands_per_thread = STENO_DIVIDE_UP(job->bands, threads);
     const int fitting =

@@ -21,7 +21,7 @@ bool steno_cpu_reserve(steno_cpu *cpu, steno_cpu_scratch scratch)
 {
     const size_t per_worker = STENO_ROUND_UP(scratch.per_worker, PAGE_BYTES);
     return steno_pages_reserve(&cpu->shared_scratch, scratch.shared) &&
-           steno_pages_reserve(&cpu->worker_scratch, per_worker * (size_t)steno_pool_threads(cpu->pool));
+           steno_pages_reserve(&cpu->worker_scratch, per_worker * (size_t)steno_pool_threads(cpu->head.pool));
 }
 
 static void run_task(void *context, int task, int worker)
@@ -34,7 +34,7 @@ static void run_task(void *context, int task, int worker)
 
 void steno_cpu_share(const steno_cpu *cpu, int count, size_t cycles, steno_cpu_work *work, const void *job)
 {
-    const int threads = steno_pool_threads(cpu->pool);
+    const int threads = steno_pool_threads(cpu->head.pool);
     const size_t worthwhile = (size_t)count * cycles / SMALLEST_TASK_CYCLES;
     const int tasks = (int)STENO_CLAMP(worthwhile, 1, (size_t)threads * TASKS_PER_THREAD);
     shared_items items = {
@@ -45,5 +45,5 @@ void steno_cpu_share(const steno_cpu *cpu, int count, size_t cycles, steno_cpu_w
         .scratch = cpu->worker_scratch.bytes,
         .scratch_stride = cpu->worker_scratch.size / (size_t)threads,
     };
-    steno_pool_run(cpu->pool, STENO_DIVIDE_UP(count, items.per_task), run_task, &items);
+    steno_pool_run(cpu->head.pool, STENO_DIVIDE_UP(count, items.per_task), run_task, &items);
 }

@@ -13,7 +13,6 @@ typedef struct steno_cpu_scratch {
 
 typedef struct steno_cpu {
     steno_backend head;
-    steno_pool *pool;
     steno_cpu_kernels kernels;
     /* The products that the precision asks for: with weights or keys, with weights that stay float, and with
      * values. */

@@ -111,7 +111,7 @@ static void pack_values(const steno_head_layout *layout, const head_rows *values
 /* Each part finds the centres again, so there are no more than pay. */
 int steno_head_parts(const steno_cpu *cpu, int heads, int max_keys)
 {
-    const int wanted = STENO_DIVIDE_UP(PARTS_PER_THREAD * steno_pool_threads(cpu->pool), heads);
+    const int wanted = STENO_DIVIDE_UP(PARTS_PER_THREAD * steno_pool_threads(cpu->head.pool), heads);
     return STENO_MIN(wanted, STENO_DIVIDE_UP(max_keys, STENO_CPU_KEY_BLOCK));
 }
 

@@ -140,8 +140,8 @@ steno_status steno_vulkan_backend_open(steno_backend **backend, steno_vulkan_dev
     if (!own)
         return STENO_FAIL_MEMORY(error);
     const steno_vulkan_tier tier = precision == STENO_PRECISION_F32 ? STENO_VULKAN_PLAIN : device->plan.tier;
-    *own = (steno_vulkan_backend){describe(device, tier, precision), device, pool, tier,
-                                  .host_heap.mapped = true};
+    *own = (steno_vulkan_backend){describe(device, tier, precision), device, tier, .host_heap.mapped = true};
+    own->head.pool = pool;
     const steno_status status = create_objects(own, error);
     if (status == STENO_OK)
         *backend = &own->head;

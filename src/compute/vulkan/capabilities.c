@@ -76,7 +76,10 @@ static void take_features(steno_vulkan_capabilities *out, const steno_vulkan_pro
     out->memory_model = has_12 && profile->core12.vulkanMemoryModel;
     out->cooperative_matrices = has_13 && profile->matrices.cooperativeMatrix &&
                                 steno_vulkan_profile_lists(profile, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
-    out->subgroup_votes = profile->subgroups.supportedOperations & VK_SUBGROUP_FEATURE_VOTE_BIT;
+    out->matrix_reductions = profile->nvidia_matrices.cooperativeMatrixReductions &&
+                             steno_vulkan_profile_lists(profile, VK_NV_COOPERATIVE_MATRIX_2_EXTENSION_NAME);
+    const VkSubgroupFeatureFlags exchanges = VK_SUBGROUP_FEATURE_VOTE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
+    out->subgroup_exchanges = (profile->subgroups.supportedOperations & exchanges) == exchanges;
     out->fixed_subgroups = has_13 && profile->core13.subgroupSizeControl &&
                            profile->core13.computeFullSubgroups &&
                            (profile->subgroup_sizes.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT);

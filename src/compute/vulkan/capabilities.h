@@ -33,8 +33,9 @@ typedef struct steno_vulkan_capabilities {
     uint64_t free_bytes[VK_MAX_MEMORY_HEAPS]; /* the heap's size if the driver keeps no budget */
 
     /* Each is true only if its version or extension is listed and its own bit is set. */
-    bool half_arithmetic, memory_model, subgroup_votes, cooperative_matrices;
-    bool fixed_subgroups; /* a compute shader can require full subgroups of a size */
+    bool half_arithmetic, memory_model, cooperative_matrices, matrix_reductions;
+    bool subgroup_exchanges; /* votes and shuffles */
+    bool fixed_subgroups;    /* a compute shader can require full subgroups of a size */
     uint32_t min_lanes, max_lanes;
     steno_vulkan_tile tiles[STENO_VULKAN_MAX_TILES];
     int tile_count;

@@ -35,26 +35,34 @@ static steno_status create_device(steno_vulkan_device *device, VkPhysicalDevice 
                                            .queueFamilyIndex = (uint32_t)device->capabilities.queue_family,
                                            .queueCount = 1,
                                            .pQueuePriorities = &priority};
+    VkPhysicalDeviceCooperativeMatrix2FeaturesNV reductions = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_FEATURES_NV,
+        .cooperativeMatrixReductions = VK_TRUE};
     VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR,
+        .pNext = device->plan.reduces ? &reductions : NULL,
         .cooperativeMatrix = VK_TRUE};
     VkPhysicalDeviceVulkan13Features core13 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
                                                .pNext = &matrices,
                                                .subgroupSizeControl = VK_TRUE,
-                                               .computeFullSubgroups = VK_TRUE};
+                                               .computeFullSubgroups = VK_TRUE,
+                                               .maintenance4 = device->plan.reduces}; /* for its SPIR-V 1.6 */
     const VkPhysicalDeviceVulkan12Features core12 = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
         .pNext = &core13,
         .shaderFloat16 = VK_TRUE,
         .vulkanMemoryModel = VK_TRUE};
-    const char *const extension = VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME;
+    const char *const extensions[] = {VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME,
+                                      VK_NV_COOPERATIVE_MATRIX_2_EXTENSION_NAME};
     const bool cooperative = device->plan.tier == STENO_VULKAN_COOPERATIVE;
     const VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                      .pNext = cooperative ? &core12 : NULL,
                                      .queueCreateInfoCount = 1,
                                      .pQueueCreateInfos = &queue,
-                                     .enabledExtensionCount = cooperative ? 1 : 0,
-                                     .ppEnabledExtensionNames = &extension};
+                                     .enabledExtensionCount = device->plan.reduces ? 2
+                                                              : cooperative        ? 1
+                                                                                   : 0,
+                                     .ppEnabledExtensionNames = extensions};
     VkDevice handle;
     STENO_TRY(STENO_VULKAN_CALL(device, error, vkCreateDevice, physical, &info, NULL, &handle));
     const char *missing = steno_vulkan_load_device_calls(&device->api, handle);
@@ -82,6 +90,9 @@ static steno_status start(steno_vulkan_device *device, const steno_vulkan_reques
      * device cut the work alike, and so need the same kernels. */
     if (request->measured_speed > 0)
         device->plan.assumed_speed = exp2(floor(log2(request->measured_speed / 2)));
+    if (request->wave_seconds)
+        memcpy(device->plan.products[device->plan.tier].wave_seconds, request->wave_seconds,
+               STENO_VULKAN_PRODUCT_CHOICES * sizeof(float));
     STENO_TRY(create_device(device, physical, error));
     return steno_vulkan_pipelines_open(device, error);
 }

@@ -5,7 +5,7 @@
 #include "compute/vulkan/capabilities.h"
 #include "compute/vulkan/vulkan.h"
 
-enum { STENO_VULKAN_STORAGE_BINDINGS = 12, STENO_VULKAN_PRODUCT_CHOICES = 10 };
+enum { STENO_VULKAN_STORAGE_BINDINGS = 12, STENO_VULKAN_PRODUCT_CHOICES = 12 };
 
 /* What one workgroup of a cooperative kernel takes on. In attention, columns are keys. */
 typedef struct steno_vulkan_block {
@@ -27,6 +27,8 @@ typedef struct steno_vulkan_choice {
 /* Those past the last have no rows. */
 typedef struct steno_vulkan_choices {
     steno_vulkan_choice of[STENO_VULKAN_PRODUCT_CHOICES];
+    /* As timed on this device; 0 for a block that was not. These overrule the costs among those that were. */
+    float wave_seconds[STENO_VULKAN_PRODUCT_CHOICES];
 } steno_vulkan_choices;
 
 /* Indices of memory types, best first. */
@@ -48,10 +50,12 @@ typedef struct steno_vulkan_plan {
      * subgroup's barrier as the workgroup's, and falls out of step when only some subgroups pass one. */
     bool lockstep;
     bool asks_for_fragments; /* see fragments.h */
-    steno_vulkan_block
-        attention; /* `deep` and `batch` are the narrow kernel's; without rows it does it all */
+    bool reduces;            /* attention uses NVIDIA's reductions */
+    /* `deep` and `batch` are for the narrow kernel; without rows, that stands in for the wide one. */
+    steno_vulkan_block attention;
 
     steno_vulkan_choices products[STENO_VULKAN_COOPERATIVE + 1]; /* for each tier */
+    uint32_t norm_threads; /* the most for a row; up to there each takes one octet */
 
     steno_vulkan_memory_types device_memory, host_memory;
     uint64_t memory_budget, max_buffer_bytes, alignment;

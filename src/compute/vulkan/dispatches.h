@@ -67,6 +67,11 @@ static inline uint32_t steno_vulkan_view_flags(steno_dtype type)
     return VIEW_PRESENT | (type == STENO_F16 ? VIEW_HALF : 0);
 }
 
+static inline uint32_t steno_vulkan_format_of(steno_dtype type)
+{
+    return type == STENO_F16 ? WEIGHTS_F16 : WEIGHTS_F32;
+}
+
 /* At least `size` bytes, or `count` counters. */
 steno_vulkan_region steno_vulkan_scratch(steno_vulkan_dispatches *out, uint64_t size);
 steno_vulkan_region steno_vulkan_arrivals(steno_vulkan_dispatches *out, uint32_t count);

@@ -25,7 +25,8 @@ void steno_vulkan_lower_convolve(steno_vulkan_dispatches *out, const steno_convo
         begin_depthwise(out, STENO_SHADER_CONVOLVE, op->in, op->sources, op->filter, op->out);
     dispatch.kernel.block.rows = (uint32_t)op->taps;
     dispatch.kernel.block.columns = STENO_ROUND_UP((uint32_t)op->out.columns, 8 * PLAIN_THREADS);
-    dispatch.parameters.depthwise.has_norm = op->norm.gain != NULL;
+    dispatch.kernel.format = steno_vulkan_format_of(op->in.buffer->type);
+    dispatch.kernel.norms = op->norm.gain != NULL;
     steno_vulkan_bind(out, &dispatch, BIND_GAIN, op->norm.gain);
     steno_vulkan_bind(out, &dispatch, BIND_SHIFT, op->norm.bias);
     dispatch.grid[0] = (uint32_t)out->limit;

@@ -3,6 +3,7 @@
 
 /* Fewer keys than this are over sooner than their parts are merged. */
 enum { MIN_SPLIT_KEYS = 512 };
+enum { SINGLE_BATCH = 4 }; /* keys that each team of the kernel for one query asks for at once */
 
 _Static_assert(sizeof(steno_group) == 5 * sizeof(uint32_t), "as in heads.glsl");
 
@@ -14,15 +15,9 @@ static steno_vulkan_dispatch begin_heads(steno_vulkan_dispatches *out, steno_gro
         .kernel = {.threads = PLAIN_THREADS, .head_size = (uint32_t)(rows.columns / heads)},
         .grid = {1, (uint32_t)heads, (uint32_t)out->limit}};
     const shader_view queries = steno_vulkan_bind_view(out, &dispatch, BIND_IN, rows);
-    dispatch.parameters.heads =
-        (shader_heads){.count = (uint32_t)out->count, .queries = queries, .max_splits = 1};
+    dispatch.parameters.heads = (shader_heads){.count = (uint32_t)out->count, .queries = queries};
     steno_vulkan_bind(out, &dispatch, BIND_GROUPS, groups.table);
     return dispatch;
-}
-
-static uint32_t format_of(steno_dtype type)
-{
-    return type == STENO_F16 ? WEIGHTS_F16 : WEIGHTS_F32;
 }
 
 /* Makes the dispatch address keys as a store lays them out, and gives the view of its keys or values. */
@@ -33,7 +28,7 @@ static shader_view address_store(const steno_vulkan_dispatches *out, steno_vulka
     const uint32_t octets = (uint32_t)store->head_size / 8;
     dispatch->parameters.heads.slot_rows = (uint32_t)(store->heads * store->max_keys);
     dispatch->parameters.heads.head_stride = (uint32_t)store->max_keys * octets;
-    dispatch->kernel.format = format_of(type);
+    dispatch->kernel.format = steno_vulkan_format_of(type);
     return (shader_view){0, octets, steno_vulkan_view_flags(type)};
 }
 
@@ -54,7 +49,7 @@ static void bind_keys(steno_vulkan_dispatches *out, steno_vulkan_dispatch *dispa
         steno_vulkan_bind_view(out, dispatch, BIND_VALUES, steno_view_indexed(op->values, NULL));
     parameters->slot_rows = 1;
     parameters->head_stride = dispatch->kernel.head_size / 8;
-    dispatch->kernel.format = format_of(op->keys.buffer->type);
+    dispatch->kernel.format = steno_vulkan_format_of(op->keys.buffer->type);
 }
 
 static void bind_relative(steno_vulkan_dispatches *out, steno_vulkan_dispatch *dispatch,
@@ -72,23 +67,31 @@ static void bind_relative(steno_vulkan_dispatches *out, steno_vulkan_dispatch *d
     steno_vulkan_bind(out, dispatch, BIND_POSITION_BIAS, relative->position_bias);
 }
 
+static bool splits_keys(const steno_attention_op *op)
+{
+    return op->groups.max_rows <= FEW_ROWS && op->groups.max_keys >= MIN_SPLIT_KEYS &&
+           !op->relative.table.buffer;
+}
+
 /* Each head has a fixed number of workgroups, and the kernel shares them out among the groups that are live.
  */
 static void lower_split(steno_vulkan_dispatches *out, steno_vulkan_dispatch *attention, steno_groups groups)
 {
     shader_heads *parameters = &attention->parameters.heads;
     const uint32_t limit = (uint32_t)out->limit;
-    parameters->max_splits =
-        STENO_MIN(STENO_DIVIDE_UP((uint32_t)groups.max_keys, PLAIN_THREADS), MAX_KEY_SPLITS);
     const bool merges = attention->kernel.shader == STENO_SHADER_ATTENTION_NARROW_COOPERATIVE;
-    /* Enough to fill the device; the plain kernel's are lighter. */
-    const uint32_t workgroups = out->backend->device->plan.cores * (merges ? 5 : 11) / 2;
-    parameters->shares = STENO_CLAMP(workgroups / attention->grid[1], 2, limit * parameters->max_splits);
+    /* Whisper's 1500 keys are 12 blocks. The plain kernel's workgroups are lighter, so more fill the device.
+     */
+    const uint32_t most_splits = merges ? 6 : 12,
+                   workgroups = out->backend->device->plan.cores * (merges ? 4 : 11) / 2;
+    attention->kernel.splits =
+        STENO_MIN(STENO_DIVIDE_UP((uint32_t)groups.max_keys, PLAIN_THREADS), most_splits);
+    parameters->shares = STENO_CLAMP(workgroups / attention->grid[1], 2, limit * attention->kernel.splits);
     const uint64_t parts = (uint64_t)parameters->shares * attention->grid[1] * FEW_ROWS;
     attention->bindings[BIND_PARTS] =
         steno_vulkan_scratch(out, parts * (attention->kernel.head_size + 4) * sizeof(float));
     attention->grid[2] = STENO_MAX(limit, parameters->shares);
-    attention->kernel.splits = attention->fills_scratch = true;
+    attention->fills_scratch = true;
     if (merges) {
         attention->bindings[BIND_ARRIVALS] =
             steno_vulkan_arrivals(out, parameters->shares * attention->grid[1]);
@@ -100,7 +103,7 @@ static void lower_split(steno_vulkan_dispatches *out, steno_vulkan_dispatch *att
     merge.kernel = (steno_vulkan_kernel){.shader = STENO_SHADER_ATTENTION_MERGE,
                                          .threads = PLAIN_THREADS,
                                          .head_size = attention->kernel.head_size,
-                                         .splits = true};
+                                         .splits = attention->kernel.splits};
     merge.grid[2] = STENO_MIN(limit, parameters->shares / 2);
     merge.work = 0;
     merge.fills_scratch = false;
@@ -109,49 +112,85 @@ static void lower_split(steno_vulkan_dispatches *out, steno_vulkan_dispatch *att
     steno_vulkan_add(out, &merge);
 }
 
-/* Each of these two gives the kernel's queries per workgroup. */
-static uint32_t choose_plain_kernel(steno_vulkan_kernel *kernel, steno_groups groups)
+/* Each of these gives a kernel whose block has a workgroup's queries as its rows. */
+static steno_vulkan_kernel plain_kernel(const steno_attention_op *op, uint32_t head_size)
 {
-    if (groups.max_rows > FEW_ROWS || kernel->relative) {
-        kernel->shader = STENO_SHADER_ATTENTION_PLAIN;
-        return PLAIN_THREADS / QUERY_THREADS(kernel->head_size);
+    steno_vulkan_kernel kernel = {.shader = STENO_SHADER_ATTENTION_FEW,
+                                  .threads = PLAIN_THREADS,
+                                  .block.rows = op->groups.max_rows == 1 ? 1 : FEW_ROWS};
+    if (op->groups.max_rows > FEW_ROWS || op->relative.table.buffer) {
+        kernel.shader = STENO_SHADER_ATTENTION_PLAIN;
+        kernel.block.rows = PLAIN_THREADS / QUERY_THREADS(head_size);
     }
-    kernel->shader = STENO_SHADER_ATTENTION_FEW;
-    kernel->block.rows = groups.max_rows == 1 ? 1 : FEW_ROWS;
-    return FEW_ROWS;
+    return kernel;
 }
 
-static uint32_t choose_cooperative_kernel(const steno_vulkan_backend *backend, steno_vulkan_kernel *kernel,
-                                          const steno_attention_op *op)
+/* While the device has room, more subgroups get through the keys in fewer turns. */
+static steno_vulkan_kernel single_kernel(const steno_vulkan_plan *plan, uint32_t workgroups)
+{
+    const uint32_t deep = plan->attention.deep * (workgroups <= 4 * plan->cores ? 2 : 1);
+    const steno_vulkan_block block = {.rows = 1, .deep = deep, .batch = SINGLE_BATCH};
+    return steno_vulkan_cooperative_kernel(plan, STENO_SHADER_ATTENTION_SINGLE, block, deep);
+}
+
+/* Subgroups join their sums more cheaply than workgroups, so long keys get as many as there are desks for. */
+static steno_vulkan_kernel narrow_kernel(const steno_vulkan_plan *plan, const steno_attention_op *op,
+                                         uint32_t head_size)
+{
+    const uint32_t deep = plan->attention.deep * (splits_keys(op) && head_size <= 64 ? 2 : 1);
+    const steno_vulkan_block block = {.rows = plan->tile.rows, .deep = deep, .batch = plan->attention.batch};
+    return steno_vulkan_cooperative_kernel(plan, STENO_SHADER_ATTENTION_NARROW_COOPERATIVE, block, deep);
+}
+
+static steno_vulkan_kernel wide_kernel(const steno_vulkan_backend *backend, uint32_t head_size)
 {
     const steno_vulkan_plan *plan = &backend->device->plan;
-    const steno_vulkan_kernel asked = *kernel;
-    steno_vulkan_block block = plan->attention;
-    const bool narrow = asked.relative || op->keys.index || block.rows == 0 ||
-                        (uint32_t)op->groups.max_rows <= plan->tile.rows;
-    if (asked.head_size > 64) { /* twice the registers and shared memory for each query and key */
+    steno_vulkan_block block = {
+        .rows = plan->attention.rows, .columns = plan->attention.columns, .down = plan->attention.down};
+    /* Large heads take twice the registers and shared memory, and weights on the desks take the latter too.
+     */
+    if (head_size > 64)
         block.rows = block.down * plan->tile.rows;
+    if (head_size > 64 || !backend->fragments.direct_sums)
         block.columns = STENO_MIN(block.columns, 32);
-    }
-    if (narrow) {
-        block = (steno_vulkan_block){.rows = plan->tile.rows, .deep = block.deep, .batch = block.batch};
-        *kernel = steno_vulkan_cooperative_kernel(plan, STENO_SHADER_ATTENTION_NARROW_COOPERATIVE, block,
-                                                  block.deep);
-    } else {
-        block.deep = block.batch = 0;
-        *kernel =
-            steno_vulkan_cooperative_kernel(plan, STENO_SHADER_ATTENTION_COOPERATIVE, block, block.down);
-        kernel->direct = backend->fragments.direct_sums;
-    }
-    kernel->head_size = asked.head_size;
-    kernel->relative = asked.relative;
-    return block.rows;
+    const uint32_t shader =
+        plan->reduces ? STENO_SHADER_ATTENTION_REDUCING_COOPERATIVE : STENO_SHADER_ATTENTION_COOPERATIVE;
+    steno_vulkan_kernel kernel = steno_vulkan_cooperative_kernel(plan, shader, block, block.down);
+    kernel.direct = backend->fragments.direct_sums;
+    return kernel;
+}
+
+static steno_vulkan_kernel cooperative_kernel(const steno_vulkan_dispatches *out,
+                                              const steno_attention_op *op, uint32_t head_size)
+{
+    const steno_vulkan_plan *plan = &out->backend->device->plan;
+    const bool relative = op->relative.table.buffer != NULL;
+    if (op->groups.max_rows == 1 && !relative && !splits_keys(op) && plan->lanes % (head_size / 8) == 0)
+        return single_kernel(plan, (uint32_t)(out->limit * op->heads));
+    if (relative || op->keys.index || plan->attention.rows == 0 ||
+        (uint32_t)op->groups.max_rows <= plan->tile.rows)
+        return narrow_kernel(plan, op, head_size);
+    return wide_kernel(out->backend, head_size);
 }
 
 static bool has_tiles_for(const steno_vulkan_backend *backend, const steno_vulkan_dispatch *attention)
 {
     return backend->tier == STENO_VULKAN_COOPERATIVE && attention->kernel.format == WEIGHTS_F16 &&
            (!attention->kernel.relative || (attention->parameters.heads.table.flags & VIEW_HALF));
+}
+
+/* Keeps what binding the operands has found out about them. */
+static void choose_kernel(const steno_vulkan_dispatches *out, steno_vulkan_dispatch *attention,
+                          const steno_attention_op *op)
+{
+    const steno_vulkan_kernel bound = attention->kernel;
+    steno_vulkan_kernel *kernel = &attention->kernel;
+    *kernel = has_tiles_for(out->backend, attention) ? cooperative_kernel(out, op, bound.head_size)
+                                                     : plain_kernel(op, bound.head_size);
+    kernel->format = bound.format;
+    kernel->head_size = bound.head_size;
+    kernel->relative = bound.relative;
+    kernel->splits = 1;
 }
 
 static void lower_by_heads(steno_vulkan_dispatches *out, steno_vulkan_dispatch *attention)
@@ -183,12 +222,9 @@ void steno_vulkan_lower_attention(steno_vulkan_dispatches *out, const steno_atte
     /* A written binding cannot be left empty. */
     attention.bindings[BIND_PARTS] = attention.bindings[BIND_ARRIVALS] = attention.bindings[BIND_OUT];
 
-    const uint32_t queries = has_tiles_for(out->backend, &attention)
-                                 ? choose_cooperative_kernel(out->backend, &attention.kernel, op)
-                                 : choose_plain_kernel(&attention.kernel, op->groups);
-    attention.grid[0] = STENO_DIVIDE_UP((uint32_t)op->groups.max_rows, queries);
-    if (op->groups.max_rows <= FEW_ROWS && op->groups.max_keys >= MIN_SPLIT_KEYS &&
-        !attention.kernel.relative)
+    choose_kernel(out, &attention, op);
+    attention.grid[0] = STENO_DIVIDE_UP((uint32_t)op->groups.max_rows, attention.kernel.block.rows);
+    if (splits_keys(op))
         lower_split(out, &attention, op->groups);
     else
         lower_by_heads(out, &attention);

@@ -4,10 +4,11 @@
 
 #include <float.h>
 
-#define NORM_COST 3.5F /* of a dispatch of its own, as a choice counts it */
+#define NORM_COST 2.1F /* of a dispatch of its own, as a choice counts it */
 
 /* Long runs of rows are cut at multiples of the usual blocks, and so that a norm's grid can hold them. */
 enum { CUT_STEP = 128, MAX_PIECE_ROWS = 32768 };
+enum { NORM_THREAD_STEP = 32 };
 
 typedef struct row_range {
     uint32_t first, end;
@@ -37,10 +38,12 @@ static steno_vulkan_dispatch begin_norm(steno_vulkan_dispatches *out, steno_view
                                         row_range rows)
 {
     steno_vulkan_dispatch dispatch = begin_rows(out, in, rows);
+    const uint32_t threads = STENO_MIN(STENO_ROUND_UP(dispatch.parameters.rows.inputs, NORM_THREAD_STEP),
+                                       out->backend->device->plan.norm_threads);
     dispatch.kernel =
         (steno_vulkan_kernel){.shader = STENO_SHADER_NORM,
-                              .threads = PLAIN_THREADS,
-                              .block.columns = STENO_ROUND_UP((uint32_t)in.columns, 8 * PLAIN_THREADS)};
+                              .threads = threads,
+                              .block.columns = STENO_ROUND_UP((uint32_t)in.columns, 8 * threads)};
     bind_norm(out, &dispatch, norm);
     dispatch.grid[0] = rows.end - rows.first;
     dispatch.work = 6.0 * STENO_VULKAN_WORK_PER_BYTE * dispatch.grid[0] * in.columns;
@@ -57,33 +60,51 @@ void steno_vulkan_lower_norm(steno_vulkan_dispatches *out, const steno_norm_op *
     }
 }
 
+/* The inputs that a cooperative workgroup takes at a time. */
+static uint32_t step_of(steno_vulkan_block block)
+{
+    return block.step > 0 ? block.step : block.deep * block.batch * SLAB_INPUTS;
+}
+
 /* Weights that are staged leave no room for it in shared memory. */
 static bool norms_by_itself(const steno_vulkan_backend *backend, steno_vulkan_block block,
                             const steno_linear_op *op)
 {
     return op->norm.gain && block.step == 0 && backend->fragments.direct_weights &&
-           (uint32_t)op->in.columns <= block.deep * block.batch * SLAB_INPUTS;
+           (uint32_t)op->in.columns <= step_of(block);
+}
+
+static float waves_of(const steno_vulkan_plan *plan, steno_vulkan_choice choice, uint32_t rows, int outputs)
+{
+    const uint32_t workgroups =
+        STENO_DIVIDE_UP(rows, choice.block.rows) * STENO_DIVIDE_UP((uint32_t)outputs, choice.block.columns);
+    const uint32_t waves = STENO_DIVIDE_UP(workgroups, plan->cores * choice.resident);
+    return (float)waves;
 }
 
 static steno_vulkan_block choose_block(const steno_vulkan_backend *backend, const steno_linear_op *op,
                                        uint32_t rows)
 {
     const steno_vulkan_plan *plan = &backend->device->plan;
-    const steno_vulkan_choice *choices = plan->products[backend->tier].of, *best = choices;
-    float least = FLT_MAX;
-    for (const steno_vulkan_choice *it = choices;
-         it < choices + STENO_VULKAN_PRODUCT_CHOICES && it->block.rows > 0; it++) {
-        const uint32_t workgroups = STENO_DIVIDE_UP(rows, it->block.rows) *
-                                    STENO_DIVIDE_UP((uint32_t)op->weights->outputs, it->block.columns);
-        const uint32_t waves = STENO_DIVIDE_UP(workgroups, plan->cores * it->resident);
-        const float cost = (float)waves * it->cost * (float)op->in.columns / 1024 +
-                           (op->norm.gain && !norms_by_itself(backend, it->block, op) ? NORM_COST : 0);
-        if (cost < least) {
-            least = cost;
-            best = it;
+    const steno_vulkan_choices *choices = &plan->products[backend->tier];
+    int cheapest = 0, quickest = 0;
+    float least_cost = FLT_MAX, least_seconds = FLT_MAX;
+    for (int i = 0; i < STENO_VULKAN_PRODUCT_CHOICES && choices->of[i].block.rows > 0; i++) {
+        const steno_vulkan_choice it = choices->of[i];
+        const float waves = waves_of(plan, it, rows, op->weights->outputs),
+                    seconds = waves * choices->wave_seconds[i];
+        const float cost = waves * it.cost * (float)op->in.columns / 1024 +
+                           (op->norm.gain && !norms_by_itself(backend, it.block, op) ? NORM_COST : 0);
+        if (cost < least_cost) {
+            least_cost = cost;
+            cheapest = i;
+        }
+        if (seconds > 0 && seconds < least_seconds) {
+            least_seconds = seconds;
+            quickest = i;
         }
     }
-    return best->block;
+    return choices->of[choices->wave_seconds[cheapest] > 0 ? quickest : cheapest].block;
 }
 
 static steno_vulkan_kernel choose_product(const steno_vulkan_backend *backend, const steno_linear_op *op,
@@ -100,6 +121,7 @@ static steno_vulkan_kernel choose_product(const steno_vulkan_backend *backend, c
         kernel = steno_vulkan_cooperative_kernel(&backend->device->plan, shader, block,
                                                  block.down * block.across * block.deep);
         kernel.norms = norms_by_itself(backend, block, op);
+        kernel.ragged_inputs = (uint32_t)op->in.columns % step_of(block) != 0;
         kernel.direct = backend->fragments.direct_weights;
         kernel.holders = backend->fragments.holders;
         kernel.lane_outputs = backend->fragments.lane_outputs;
@@ -138,8 +160,12 @@ static void bind_ending(steno_vulkan_dispatches *out, const steno_linear_op *op,
     steno_vulkan_bind(out, product, BIND_BIAS, op->bias);
     parameters->target_columns = (uint32_t)op->out.columns;
     parameters->has_bias = op->bias != NULL;
-    parameters->activation = op->activation;
     parameters->scale = op->scale;
+    product->kernel.activation = op->activation;
+    product->kernel.target_flags = parameters->target.flags;
+    product->kernel.residual_flags = parameters->residual.flags;
+    product->kernel.cache_flags = parameters->cache.flags;
+    product->kernel.ragged_outputs = op->out.columns % 8 != 0;
 }
 
 static void lower_product(steno_vulkan_dispatches *out, const steno_linear_op *op, steno_vulkan_kernel kernel,

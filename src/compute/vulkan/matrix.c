@@ -138,7 +138,7 @@ static steno_status upload_parts(steno_vulkan_backend *backend, packing *job, st
         job->rows = STENO_MIN(left, slot_rows);
         STENO_TRY(steno_vulkan_stage(&backend->staging, part, bytes_of(job, done), bytes_of(job, job->rows),
                                      &job->out, error));
-        steno_pool_run(backend->pool, STENO_DIVIDE_UP(job->rows, TASK_ROWS), pack_rows, job);
+        steno_pool_run(backend->head.pool, STENO_DIVIDE_UP(job->rows, TASK_ROWS), pack_rows, job);
     }
     return STENO_OK;
 }
@@ -193,7 +193,7 @@ steno_status steno_vulkan_matrix_create(steno_backend *head, const steno_matrix_
     matrix->parts =
         steno_arena_alloc(&backend->objects, (size_t)STENO_DIVIDE_UP(matrix->head.outputs, matrix->part_rows),
                           sizeof *matrix->parts);
-    const size_t workers = (size_t)steno_pool_threads(backend->pool);
+    const size_t workers = (size_t)steno_pool_threads(backend->head.pool);
     job.floats = calloc(workers * job.slabs * SLAB_INPUTS, sizeof(float));
     job.encoded = malloc(workers * matrix->strip_bytes);
     const steno_status status = matrix->parts && job.floats && job.encoded

@@ -14,6 +14,8 @@
     X(ATTENTION_MERGE, attention_merge)                                                                      \
     X(ATTENTION_NARROW_COOPERATIVE, attention_narrow_cooperative)                                            \
     X(ATTENTION_PLAIN, attention_plain)                                                                      \
+    X(ATTENTION_REDUCING_COOPERATIVE, attention_reducing_cooperative)                                        \
+    X(ATTENTION_SINGLE, attention_single)                                                                    \
     X(CONVOLVE, convolve)                                                                                    \
     X(FETCH, fetch)                                                                                          \
     X(FRAGMENTS_COOPERATIVE, fragments_cooperative)                                                          \
@@ -42,9 +44,13 @@ typedef struct steno_vulkan_kernel {
     steno_vulkan_block block;
     uint32_t format; /* of the weights, or of the keys and values */
     uint32_t head_size;
-    VkBool32 norms, relative, splits, lockstep;
+    VkBool32 norms, relative;
+    uint32_t splits;
+    VkBool32 lockstep;
     VkBool32 direct; /* see fragments.h, as for the next two */
     uint32_t holders, lane_outputs;
+    uint32_t activation, target_flags, residual_flags, cache_flags;
+    VkBool32 ragged_outputs, ragged_inputs;
     uint32_t shader;
     uint32_t lanes; /* of a subgroup; 0 if it uses none */
 } steno_vulkan_kernel;

@@ -28,6 +28,8 @@ const steno_vulkan_profile_part steno_vulkan_profile_parts[] = {
     PART(VULKAN_1_3_FEATURES, true, core13, VK_API_VERSION_1_3, NULL),
     PART(COOPERATIVE_MATRIX_FEATURES_KHR, true, matrices, NO_VERSION,
          VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME),
+    PART(COOPERATIVE_MATRIX_2_FEATURES_NV, true, nvidia_matrices, NO_VERSION,
+         VK_NV_COOPERATIVE_MATRIX_2_EXTENSION_NAME),
     {0}};
 
 bool steno_vulkan_profile_lists(const steno_vulkan_profile *profile, const char *extension)

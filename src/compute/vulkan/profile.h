@@ -28,6 +28,7 @@ typedef struct steno_vulkan_profile {
     VkPhysicalDeviceVulkan12Features core12;
     VkPhysicalDeviceVulkan13Features core13;
     VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices;
+    VkPhysicalDeviceCooperativeMatrix2FeaturesNV nvidia_matrices;
 
     VkQueueFamilyProperties queue_families[STENO_VULKAN_MAX_QUEUE_FAMILIES];
     steno_vulkan_profile_heap heaps[VK_MAX_MEMORY_HEAPS];

@@ -74,6 +74,7 @@ static const steno_vulkan_field features[] = {
     FEATURE(core13, shaderIntegerDotProduct),
     FEATURE(core13, maintenance4),
     FEATURE(matrices, cooperativeMatrix),
+    FEATURE(nvidia_matrices, cooperativeMatrixReductions),
     {0}};
 
 static const steno_vulkan_field limits[] = {

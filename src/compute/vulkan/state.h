@@ -11,7 +11,6 @@ enum { STENO_VULKAN_MAX_GRID = 65535 };
 typedef struct steno_vulkan_backend {
     steno_backend head;
     steno_vulkan_device *device;
-    steno_pool *pool;
     steno_vulkan_tier tier;
     steno_vulkan_fragments fragments; /* of the cooperative tier */
 

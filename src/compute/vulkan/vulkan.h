@@ -21,7 +21,8 @@ typedef struct steno_vulkan_request {
     struct steno_vulkan_instance *instance;
     int index; /* in the instance's list */
     steno_vulkan_tier highest_tier;
-    double measured_speed; /* operations a second in a large product; 0 if that is not known */
+    double measured_speed;     /* operations a second in a large product; 0 if that is not known */
+    const float *wave_seconds; /* for that tier's `steno_vulkan_choices`; may be NULL */
     steno_logger logger;
     steno_vulkan_watcher *watcher; /* may be NULL */
     void *watcher_user;

@@ -183,7 +183,7 @@ static steno_status open_tier(steno_gpu *gpu, int index, steno_vulkan_tier tier,
     STENO_TRY(steno_gpu_settle(gpu, index, tier, error));
     STENO_TRY(steno_gpu_judge(gpu, index, tier, error));
     steno_gpu_verdict *verdict = &gpu->records[index].verdicts[tier];
-    if (steno_gpu_open_device(gpu, index, tier, verdict->wall_speed, device, error) == STENO_OK)
+    if (steno_gpu_open_device(gpu, index, tier, device, error) == STENO_OK)
         return STENO_OK;
     steno_gpu_verdict_fail(verdict, STENO_GPU_REFUSED, error->message);
     return fail_with(verdict, error);

@@ -145,13 +145,15 @@ void steno_gpu_close(steno_gpu *gpu)
 
 /* ---- Using a device -------------------------------------------------------------------------------- */
 
-steno_status steno_gpu_open_device(steno_gpu *gpu, int index, steno_vulkan_tier tier, double speed,
+steno_status steno_gpu_open_device(steno_gpu *gpu, int index, steno_vulkan_tier tier,
                                    steno_vulkan_device **device, steno_error *error)
 {
+    const steno_gpu_verdict *verdict = &gpu->records[index].verdicts[tier];
     const steno_vulkan_request request = {.instance = gpu->instance,
                                           .index = index,
                                           .highest_tier = tier,
-                                          .measured_speed = speed,
+                                          .measured_speed = verdict->wall_speed,
+                                          .wave_seconds = verdict->wave_seconds,
                                           .logger = gpu->logger,
                                           .watcher = steno_gpu_marker_watch,
                                           .watcher_user = &gpu->marker};

@@ -4,6 +4,7 @@
 #include "engine/gpu/checks.h"
 #include "engine/gpu/speed.h"
 #include "engine/gpu/state.h"
+#include "engine/gpu/waves.h"
 
 #include <time.h>
 
@@ -66,6 +67,17 @@ static steno_status time_at(self_test *test, steno_precision precision, steno_gp
     return status;
 }
 
+/* A device that is too short of memory for this keeps the costs that it has. */
+static steno_status time_waves(self_test *test, steno_error *error)
+{
+    steno_backend *backend;
+    STENO_TRY(steno_vulkan_backend_open(&backend, test->device, test->gpu->pool, STENO_PRECISION_F16, error));
+    const steno_status status =
+        steno_gpu_time_waves(test->verdict->wave_seconds, backend, test->verdict->wall_speed, error);
+    steno_backend_close(backend);
+    return status == STENO_ERROR_MEMORY ? STENO_OK : status;
+}
+
 static steno_status examine(self_test *test, steno_error *error)
 {
     const bool cooperative = test->device->plan.tier == STENO_VULKAN_COOPERATIVE;
@@ -84,7 +96,7 @@ static steno_status examine(self_test *test, steno_error *error)
         STENO_TRY(time_at(test, STENO_PRECISION_F32, &speed, error)); /* which takes the plain tier */
         test->verdict->plain_speed = speed.own;
     }
-    return STENO_OK;
+    return time_waves(test, error);
 }
 
 void steno_gpu_self_test(steno_gpu *gpu, int index, steno_vulkan_tier tier)
@@ -101,7 +113,7 @@ void steno_gpu_self_test(steno_gpu *gpu, int index, steno_vulkan_tier tier)
 
     steno_error failure;
     bool is_lost = false;
-    steno_status status = steno_gpu_open_device(gpu, index, tier, 0, &test.device, &failure);
+    steno_status status = steno_gpu_open_device(gpu, index, tier, &test.device, &failure);
     if (status == STENO_OK) {
         steno_gpu_begin_compiling(gpu, test.device, tier, "testing");
         status = examine(&test, &failure);

@@ -24,22 +24,24 @@ typedef struct timing {
     steno_gpu_speed best;
 } timing;
 
-static steno_status create_view(steno_backend *backend, steno_view *view, steno_error *error)
+static steno_status create_view(steno_backend *backend, int rows, int columns, steno_view *view,
+                                steno_error *error)
 {
-    *view = (steno_view){.columns = WIDTH, .stride = WIDTH};
-    return backend->table->create_buffer(backend, backend->activation_type, (size_t)ROWS * WIDTH,
+    *view = (steno_view){.columns = columns, .stride = columns};
+    return backend->table->create_buffer(backend, backend->activation_type, (size_t)rows * (size_t)columns,
                                          STENO_BUFFER_DEVICE, &view->buffer, error);
 }
 
-/* Of zeros: no kernel's time depends on the values. */
-static steno_status create_product(steno_backend *backend, steno_linear_op *product, steno_error *error)
+steno_status steno_gpu_blank_product(steno_linear_op *product, steno_backend *backend, int rows, int inputs,
+                                     int outputs, steno_error *error)
 {
-    STENO_TRY(create_view(backend, &product->in, error));
-    STENO_TRY(create_view(backend, &product->out, error));
-    uint8_t *zeros = calloc(steno_dtype_bytes(STENO_F16, (size_t)WIDTH * WIDTH), 1);
+    *product = (steno_linear_op){0};
+    STENO_TRY(create_view(backend, rows, inputs, &product->in, error));
+    STENO_TRY(create_view(backend, rows, outputs, &product->out, error));
+    uint8_t *zeros = calloc(steno_dtype_bytes(STENO_F16, (size_t)outputs * (size_t)inputs), 1);
     if (!zeros)
         return STENO_FAIL_MEMORY(error);
-    const steno_tensor tensor = {"weights", STENO_F16, 2, {WIDTH, WIDTH, 1, 1}, zeros};
+    const steno_tensor tensor = {"weights", STENO_F16, 2, {outputs, inputs, 1, 1}, zeros};
     const steno_status status = backend->table->create_matrix(
         backend, &(steno_matrix_source){{&tensor}, false}, &product->weights, error);
     free(zeros);
@@ -83,7 +85,7 @@ steno_status steno_gpu_measure_speed(steno_gpu_speed *speed, steno_backend *back
                                      steno_vulkan_gauges *gauges, steno_error *error)
 {
     timing timed = {.backend = backend, .gauges = gauges};
-    STENO_TRY(create_product(backend, &timed.product, error));
+    STENO_TRY(steno_gpu_blank_product(&timed.product, backend, ROWS, WIDTH, WIDTH, error));
     size_t next = 0;
     double spent = 0;
     for (int runs = 0; runs < 2 || spent < TIMING_SECONDS; runs++) {

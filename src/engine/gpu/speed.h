@@ -10,6 +10,10 @@ typedef struct steno_gpu_speed {
     double own; /* by the device's clock; the same as `wall` if there is none */
 } steno_gpu_speed;
 
+/* Of zeros: no kernel's work depends on the values. */
+steno_status steno_gpu_blank_product(steno_linear_op *product, steno_backend *backend, int rows, int inputs,
+                                     int outputs, steno_error *error);
+
 /* `gauges` is NULL for the CPU. It takes about a tenth of a second on any device. */
 steno_status steno_gpu_measure_speed(steno_gpu_speed *speed, steno_backend *backend,
                                      steno_vulkan_gauges *gauges, steno_error *error);

@@ -56,8 +56,8 @@ steno_status steno_gpu_create(steno_gpu **created, const steno_runtime_options *
 /* Says that `device` is second best, and why. */
 void steno_gpu_warn_of(const steno_gpu *gpu, const steno_vulkan_device *device,
                        const steno_error *passed_over);
-/* Under a marker. `speed` is 0 until it has been measured. */
-steno_status steno_gpu_open_device(steno_gpu *gpu, int index, steno_vulkan_tier tier, double speed,
+/* Under a marker, and with what the tier's verdict has measured so far. */
+steno_status steno_gpu_open_device(steno_gpu *gpu, int index, steno_vulkan_tier tier,
                                    steno_vulkan_device **device, steno_error *error);
 /* Around anything that compiles: the marker and the pipeline cache. `activity` is as for the marker. */
 void steno_gpu_begin_compiling(steno_gpu *gpu, steno_vulkan_device *device, steno_vulkan_tier tier,

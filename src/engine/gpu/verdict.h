@@ -2,7 +2,7 @@
 #ifndef STENO_ENGINE_GPU_VERDICT_H
 #define STENO_ENGINE_GPU_VERDICT_H
 
-#include "compute/vulkan/vulkan.h"
+#include "compute/vulkan/device_plan.h"
 #include "engine/gpu/cache.h"
 
 enum { STENO_GPU_TIERS = STENO_VULKAN_COOPERATIVE + 1, STENO_GPU_MAX_CHECKS = 16 };
@@ -39,6 +39,7 @@ typedef struct steno_gpu_verdict {
     double plain_speed; /* of plain shaders, timed beside cooperative ones that are suspiciously slow */
     double cpu_speed;   /* of the same product on `cpu_threads` */
     int cpu_threads;
+    float wave_seconds[STENO_VULKAN_PRODUCT_CHOICES]; /* see waves.h */
 
     /* Of the faults so far, which a later pass does not wipe out. */
     int strikes;

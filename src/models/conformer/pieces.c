@@ -57,16 +57,19 @@ static void put_sources(const conformer_shape *shape, int32_t *sources, time_spa
     }
 }
 
+/* Zeros where the piece has none. */
 static void put_frames(conformer_encoder *encoder, const run_piece *piece, time_span frames)
 {
-    const size_t mels = (size_t)encoder->weights->shape->mels;
+    const size_t mels = (size_t)encoder->weights->shape->mels, frame_size = mels * sizeof(float);
+    const int64_t first = STENO_CLAMP(piece->frames.first, frames.first, frames.end);
+    const time_span real = {first, STENO_CLAMP(piece->frames.end, first, frames.end)};
+    const size_t before = (size_t)(real.first - frames.first), count = (size_t)length_of(real);
     float *out = (float *)encoder->inputs.features.buffer->host + (size_t)encoder->used.frames * mels;
-    for (int64_t frame = frames.first; frame < frames.end; frame++, out += mels) {
-        if (holds(piece->frames, frame))
-            memcpy(out, piece->features + (size_t)(frame - piece->frames.first) * mels, mels * sizeof *out);
-        else
-            memset(out, 0, mels * sizeof *out);
-    }
+    memset(out, 0, before * frame_size);
+    steno_backend_fill(encoder->backend, out + before * mels,
+                       piece->features + (size_t)(real.first - piece->frames.first) * mels,
+                       count * frame_size);
+    memset(out + (before + count) * mels, 0, (size_t)(frames.end - real.end) * frame_size);
     encoder->used.frames += length_of(frames);
 }
 

@@ -1,7 +1,5 @@
 #include "models/whisper/encoder.h"
 
-#include <string.h>
-
 enum { FRAMES, ROWS, WINDOWS }; /* the plan's counts */
 enum { PADDED_FRAMES = WHISPER_FRAMES + 2, TAPS = 3 };
 
@@ -178,8 +176,8 @@ void steno_whisper_encoder_put(whisper_encoder *encoder, int place, const float 
 {
     const size_t mels = (size_t)encoder->shape->mels;
     float *frames = encoder->features.buffer->host;
-    memcpy(frames + ((size_t)place * PADDED_FRAMES + 1) * mels, features,
-           WHISPER_FRAMES * mels * sizeof *frames);
+    steno_backend_fill(encoder->backend, frames + ((size_t)place * PADDED_FRAMES + 1) * mels, features,
+                       WHISPER_FRAMES * mels * sizeof *frames);
     const int first = place * WHISPER_AUDIO_POSITIONS;
     steno_group group = {.first_row = first, .rows = context, .first_key = first, .keys = context};
     ((steno_group *)encoder->windows->host)[place] = group;

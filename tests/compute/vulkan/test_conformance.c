@@ -11,6 +11,7 @@ typedef struct setting {
     steno_precision precision;
     const char *cases; /* a pattern of those to run; NULL for all */
     bool staged;       /* as on a device whose fragments are not known */
+    bool only_khr;     /* without NVIDIA's reductions, even if it has them */
     int only_block;    /* of the products, counting from 1; 0 leaves the choice to the back end */
     steno_vulkan_device *device;
 } setting;
@@ -23,11 +24,12 @@ static steno_backend *open_backend(void *user)
     steno_vulkan_plan *plan = &chosen->device->plan;
     steno_vulkan_choices *products = &plan->products[chosen->tier];
     plan->asks_for_fragments = !chosen->staged;
+    plan->reduces = plan->reduces && !chosen->only_khr;
     if (chosen->only_block > 0) {
         const steno_vulkan_choice only = products->of[chosen->only_block - 1];
         if (only.block.rows == 0)
             skip();
-        *products = (steno_vulkan_choices){{only}};
+        *products = (steno_vulkan_choices){.of = {only}};
     }
     return driver_open_backend(chosen->device, NULL, chosen->precision);
 }
@@ -73,14 +75,16 @@ int main(int argc, char **argv)
         {"cooperative f16", cooperative, .precision = f16},
         {"cooperative int8", cooperative, int8, .cases = "linear_*"},
         {"cooperative staged products", cooperative, int8, "linear_odd_sizes", .staged = true},
-        {"cooperative staged attention", cooperative, f16, "attention_rising_scores", .staged = true},
+        {"cooperative staged attention", cooperative, f16, "attention_rising_scores", .staged = true,
+         .only_khr = true},
+        {"cooperative KHR attention", cooperative, f16, "attention_*_scores", .only_khr = true},
     };
     int failures = 0;
     for (const setting *it = settings; it < settings + STENO_COUNT(settings); it++) {
         if (argc > 1 && !strstr(it->name, argv[1]))
             continue;
         failures += run(*it);
-        if (getenv("STENO_TEST_EACH_BLOCK") && !it->staged)
+        if (getenv("STENO_TEST_EACH_BLOCK") && !it->staged && !it->only_khr)
             failures += run_each_block(*it);
     }
     if (driver.complaints > 0)

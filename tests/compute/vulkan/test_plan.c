@@ -36,7 +36,7 @@ static steno_vulkan_capabilities integrated_gpu(void)
         .free_bytes = {MIB(400), MIB(5000), MIB(256)},
         .half_arithmetic = true,
         .memory_model = true,
-        .subgroup_votes = true,
+        .subgroup_exchanges = true,
         .cooperative_matrices = true,
         .fixed_subgroups = true,
         .min_lanes = 32,
@@ -56,7 +56,7 @@ static void cooperative_tier_needs_every_feature(void **state)
     steno_vulkan_capabilities device = integrated_gpu();
     assert_int_equal(plan_of(device).tier, STENO_VULKAN_COOPERATIVE);
     assert_int_equal(steno_vulkan_plan_device(&device, STENO_VULKAN_PLAIN).tier, STENO_VULKAN_PLAIN);
-    bool *features[] = {&device.half_arithmetic, &device.memory_model, &device.subgroup_votes,
+    bool *features[] = {&device.half_arithmetic, &device.memory_model, &device.subgroup_exchanges,
                         &device.cooperative_matrices, &device.fixed_subgroups};
     for (size_t i = 0; i < STENO_COUNT(features); i++) {
         *features[i] = false;
@@ -79,6 +79,19 @@ static void tiles_must_be_known_and_sum_in_f32(void **state)
     assert_int_equal(plan_of(device).tier, STENO_VULKAN_PLAIN);
     device.tiles[0] = (steno_vulkan_tile){32, 32, 8, false};
     assert_int_equal(plan_of(device).tier, STENO_VULKAN_PLAIN);
+}
+
+static void reductions_need_the_feature_and_a_proven_tile(void **state)
+{
+    (void)state;
+    steno_vulkan_capabilities device = integrated_gpu();
+    device.matrix_reductions = true;
+    assert_false(plan_of(device).reduces);
+    device.vendor = 0x10DE;
+    assert_true(plan_of(device).reduces);
+    assert_false(steno_vulkan_plan_device(&device, STENO_VULKAN_PLAIN).reduces);
+    device.matrix_reductions = false;
+    assert_false(plan_of(device).reduces);
 }
 
 static void memory_is_ranked_by_kind_and_heap(void **state)
@@ -130,6 +143,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cooperative_tier_needs_every_feature),
         cmocka_unit_test(tiles_must_be_known_and_sum_in_f32),
+        cmocka_unit_test(reductions_need_the_feature_and_a_proven_tile),
         cmocka_unit_test(memory_is_ranked_by_kind_and_heap),
         cmocka_unit_test(devices_are_ranked_by_kind_then_tier),
         cmocka_unit_test(an_old_driver_is_an_obstacle),

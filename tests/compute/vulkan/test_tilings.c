@@ -15,7 +15,7 @@ static steno_vulkan_plan plan_for(uint32_t vendor)
                                               .max_threads = 1024,
                                               .half_arithmetic = true,
                                               .memory_model = true,
-                                              .subgroup_votes = true,
+                                              .subgroup_exchanges = true,
                                               .cooperative_matrices = true,
                                               .fixed_subgroups = true,
                                               .min_lanes = 8,
@@ -58,10 +58,11 @@ static void check_narrow_product(const steno_vulkan_plan *plan, steno_vulkan_blo
     assert_int_equal(block.down * block.across, 1);
     assert_in_range(block.rows, 1, plan->tile.rows);
     assert_int_equal(block.rows % pass_rows, 0);
+    assert_int_equal(block.deep % (SLAB_INPUTS / 8), 0);
     assert_int_equal(block.columns % plan->tile.columns, 0);
     assert_in_range(block.rows * block.columns / 8, 1, threads);
     const uint32_t desk = STENO_MAX(plan->tile.rows * STENO_MAX(block.columns / 4 + 1, 5), 16 * block.batch);
-    const uint32_t moments = block.rows / pass_rows * threads / 2;
+    const uint32_t moments = block.rows * block.deep / 2;
     assert_in_range(block.deep * desk + STENO_MAX(moments, tile_desks(plan, block.deep)), 1, SHARED_WORDS);
 }
 

@@ -20,11 +20,17 @@ layout(constant_id = 12) const uint FORMAT = WEIGHTS_F16; // of the weights, or 
 layout(constant_id = 13) const uint HEAD_SIZE = 64;
 layout(constant_id = 14) const bool NORMS = false;
 layout(constant_id = 15) const bool RELATIVE = false;
-layout(constant_id = 16) const bool SPLITS = false;
+layout(constant_id = 16) const uint SPLITS = 1;         // the most workgroups that share a group's keys
 layout(constant_id = 17) const bool LOCKSTEP = false; // see `steno_vulkan_plan`
 layout(constant_id = 18) const bool DIRECT = false;   // see fragments.h, as for the next two
 layout(constant_id = 19) const uint HOLDERS = 32;
 layout(constant_id = 20) const uint LANE_OUTPUTS = 1;
+layout(constant_id = 21) const uint ACTIVATION = 0;
+layout(constant_id = 22) const uint TARGET_FLAGS = 0;
+layout(constant_id = 23) const uint RESIDUAL_FLAGS = 0;
+layout(constant_id = 24) const uint CACHE_FLAGS = 0;
+layout(constant_id = 25) const bool RAGGED_OUTPUTS = false; // they end within an octet
+layout(constant_id = 26) const bool RAGGED_INPUTS = false;  // they end within a step
 
 layout(binding = BIND_COUNTS) uniform counts_block { uvec4 live_counts; };
 
@@ -70,6 +76,7 @@ float max_of(vec4 x) { return max(max(x.x, x.y), max(x.z, x.w)); }
 // ---- Views. Their buffers are arrays of uvec4, and places in them are counted in octets. ----
 
 bool has(shader_view view, uint flag) { return (view.flags & flag) != 0; }
+shader_view with_flags(shader_view view, uint flags) { return shader_view(view.offset, view.stride, flags); }
 uint row_at(shader_view view, uint row) { return view.offset + view.stride * row; }
 
 #define INDEXED_ROW_AT(view, index, row) row_at(view, has(view, VIEW_INDEXED) ? index[row] : (row))

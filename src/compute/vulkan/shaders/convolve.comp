@@ -16,12 +16,12 @@ octet times_sigmoid(octet x, octet gate)
 
 octet convolve(uint row, uint k)
 {
+    shader_view view = with_flags(p.source, FORMAT == WEIGHTS_F16 ? VIEW_HALF : 0);
     octet sum = FILTER_ROW(taps, ROWS, k);
-    UNROLL (tap, ROWS) {
+    UNROLL (tap, ROWS) { // with no branch, all taps' loads are in flight together
         int from = sources[row * ROWS + tap];
-        uint at = row_at(p.source, uint(max(from, 0))) +
-                  k; // with no branch, all taps' loads are in flight together
-        octet gated = times_sigmoid(LOAD(p.source, source, at), LOAD(p.source, source, at + p.channels));
+        uint at = row_at(view, uint(max(from, 0))) + k;
+        octet gated = times_sigmoid(LOAD(view, source, at), LOAD(view, source, at + p.channels));
         octet weights = FILTER_ROW(taps, tap, k);
         sum = from < 0 ? sum : add_product(sum, gated, weights);
     }
@@ -38,7 +38,7 @@ void main()
         x[i] = THREAD + i * THREADS < p.channels ? convolve(row, THREAD + i * THREADS) : octet(0.0);
 
     float mean = 0.0, factor = 0.0;
-    if (p.has_norm != 0) {
+    if (NORMS) {
         float sum = 0.0, squares = 0.0;
         UNROLL (i, HELD)
             sum += sum_of(x[i][0] + x[i][1]);
@@ -53,7 +53,7 @@ void main()
         uint k = THREAD + i * THREADS;
         if (k >= p.channels)
             continue;
-        if (p.has_norm != 0)
+        if (NORMS)
             x[i] = add_product(LOAD_FLOATS(shift, k), (x[i] - mean) * factor, LOAD_FLOATS(gain, k));
         STORE(p.target, target, row_at(p.target, row) + k, times_sigmoid(x[i], x[i]))
     }

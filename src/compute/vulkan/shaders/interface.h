@@ -55,7 +55,6 @@
 #define FEW_ROWS 8
 #define FEW_COLUMNS 8
 #define FEW_THREADS 64
-#define MAX_KEY_SPLITS 12 /* Whisper's 1500 keys are 12 blocks of PLAIN_THREADS */
 #define SELECT_SPAN 2048
 #define SELECT_PART_WORDS (4 * (2 + 33))
 
@@ -100,7 +99,6 @@ STENO_SHARED_STRUCT(shader_rows)
     uint32_t weight_stride;         /* 16-byte words from one strip of the matrix to the next */
     uint32_t target_columns;
     uint32_t has_norm, has_bias;
-    uint32_t activation;
     float scale;
 };
 
@@ -109,7 +107,6 @@ STENO_SHARED_STRUCT(shader_depthwise)
     uint32_t count;
     shader_view source, target;
     uint32_t channels; /* in octets */
-    uint32_t has_norm;
     uint32_t in_bins, bins, padding;
     uint32_t mels; /* of a line that is expanded; otherwise 0 */
 };
@@ -123,7 +120,7 @@ STENO_SHARED_STRUCT(shader_heads)
     uint32_t slot_rows, head_stride;
     uint32_t first_head;
     uint32_t zero_row, table_rows;
-    uint32_t shares, max_splits; /* workgroups for each head, and how many of them one group may use */
+    uint32_t shares; /* workgroups for each head */
     float scale;
 };
 

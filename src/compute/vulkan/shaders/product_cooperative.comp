@@ -3,6 +3,7 @@
 // time, and each subgroup loads its own weights. Both are fetched into registers a step ahead.
 //
 // Subgroups split the block DOWN and ACROSS. Where that leaves too few of them, DEEP split each step.
+#define SPREADS
 #include "weight_tiles.glsl"
 
 const uint OCTETS = STEP / 8, PITCH = OCTETS + 1; // an odd pitch spreads a tile's rows over the banks
@@ -28,7 +29,7 @@ sum_tile sums[TILES_DOWN][TILES_ACROSS];
 uint pass_row(uint pass) { return THREAD / OCTETS + pass * PASS_ROWS; }
 
 // Steps past the last input read that input again, and `publish` puts zeros in their place.
-bool has_input(uint step) { return step * OCTETS + THREAD % OCTETS < p.inputs; }
+bool has_input(uint step) { return !RAGGED_INPUTS || step * OCTETS + THREAD % OCTETS < p.inputs; }
 uint own_input(uint step) { return min(step * OCTETS + THREAD % OCTETS, p.inputs - 1); }
 
 void fetch_source(uint step)
@@ -84,7 +85,8 @@ void take_step(uint step)
 octet next_residuals[BAND_PASSES];
 
 uint band_row(uint pass) { return (THREAD + pass * THREADS) / ROW_THREADS; }
-uint own_column() { return first_column + THREAD % ROW_THREADS * 8; }
+uint own_quad() { return THREAD % ROW_THREADS * (QUAD_GAP == 4 ? 2 : 1); }
+uint own_column() { return first_column + 4 * own_quad(); }
 
 bool has_output(uint band, uint pass)
 {
@@ -106,22 +108,20 @@ void finish_band(uint band, octet shift)
     octet residuals[BAND_PASSES];
     UNROLL (pass, BAND_PASSES)
         residuals[pass] = next_residuals[pass];
-    if (TILES_DOWN > 1)
+    if (band + 1 < TILES_DOWN)
         fetch_residuals(band + 1);
     barrier();
     uint at = (deep * DOWN + down) * TILE_ROWS * BAND_PITCH + across * (COLUMNS / ACROSS / 4);
-    UNROLL (i, TILES_DOWN)
-        if (i == band)
-            UNROLL (j, TILES_ACROSS)
-                coopMatStore(sums[i][j], staged, at + j * TILE_COLUMNS / 4, BAND_PITCH, BY_ROWS);
+    UNROLL (j, TILES_ACROSS)
+        coopMatStore(sums[band][j], staged, at + j * TILE_COLUMNS / 4, BAND_PITCH, BY_ROWS);
     barrier();
 
     UNROLL (pass, BAND_PASSES)
         if (has_output(band, pass)) {
             octet sum = shift;
             UNROLL (d, DEEP) {
-                at = (d * BAND_ROWS + band_row(pass)) * BAND_PITCH + THREAD % ROW_THREADS * 2;
-                sum += unpack_floats(staged[at], staged[at + 1]);
+                at = (d * BAND_ROWS + band_row(pass)) * BAND_PITCH + own_quad();
+                sum += unpack_floats(staged[at], staged[at + QUAD_GAP / 4]);
             }
             finish(first_row + band * BAND_ROWS + band_row(pass), own_column(), sum, residuals[pass]);
         }
@@ -162,6 +162,6 @@ void main()
 
     octet shift = load_bias(own_column());
     fetch_residuals(0);
-    ROLLED (uint band = 0; band < TILES_DOWN && first_row + band * BAND_ROWS < end_row; band++)
+    UNROLL (band, TILES_DOWN)
         finish_band(band, shift);
 }

@@ -13,7 +13,7 @@ const uint TILES = COLUMNS / TILE_COLUMNS, ROW_OCTETS = COLUMNS / 8;
 const uint PITCH = SLAB_OCTETS + 1, SUM_PITCH = COLUMNS / 4 + 1;
 const uint DESK = LARGER(TILE_ROWS * LARGER(PITCH, SUM_PITCH), 4 * BATCH_OCTETS);
 shared uvec4 staged[DEEP * DESK];
-shared vec2 moments[NORMS ? PASSES * THREADS : 2];
+shared vec2 moments[NORMS ? ROWS * DEEP : 2];
 
 uint desk, source_at[PASSES];
 uvec4 inputs[BATCH][PASSES];
@@ -25,18 +25,30 @@ octet x[BATCH][PASSES];
 float origin[PASSES];
 uvec4 gains[PARAMETER_PASSES], shifts[PARAMETER_PASSES];
 
+uint pass_row(uint pass) { return pass * PASS_ROWS + LANE / SLAB_OCTETS; }
+
 // Slabs past the last input read that input again, and get zeros in its place.
-bool has_input(uint slab) { return slab * SLAB_OCTETS + LANE % SLAB_OCTETS < p.inputs; }
-uint own_input(uint slab) { return min(slab * SLAB_OCTETS + LANE % SLAB_OCTETS, p.inputs - 1); }
+bool has_input(uint slab) { return !RAGGED_INPUTS || slab * SLAB_OCTETS + LANE % SLAB_OCTETS < p.inputs; }
+uint own_input(uint slab)
+{
+    uint k = slab * SLAB_OCTETS + LANE % SLAB_OCTETS;
+    return RAGGED_INPUTS ? min(k, p.inputs - 1) : k;
+}
+
+// Over the four lanes that share a row.
+vec2 sum_over_slab(vec2 own)
+{
+    own += subgroupShuffleXor(own, 1);
+    return own + subgroupShuffleXor(own, 2);
+}
 
 // The mean and the mean square of one of this lane's rows, from all subgroups.
 vec2 join_moments(uint pass)
 {
-    vec2 parts[SLAB_OCTETS] = vec2[](vec2(0.0), vec2(0.0), vec2(0.0), vec2(0.0));
-    UNROLL (d, DEEP)
-        UNROLL (k, SLAB_OCTETS)
-            parts[k] += moments[(pass * DEEP + d) * LANES + LANE / SLAB_OCTETS * SLAB_OCTETS + k];
-    return ((parts[0] + parts[1]) + (parts[2] + parts[3])) / float(8 * p.inputs);
+    vec2 own = vec2(0.0);
+    UNROLL (d, DEEP / SLAB_OCTETS)
+        own += moments[(d * SLAB_OCTETS + LANE % SLAB_OCTETS) * ROWS + pass_row(pass)];
+    return sum_over_slab(own) / float(8 * p.inputs);
 }
 
 void fetch_inputs(uint first_slab)
@@ -74,7 +86,9 @@ void normalise(uint first_slab)
             if (has_input(first_slab + i))
                 own += vec2(sum_of(x[i][pass][0] + x[i][pass][1]), add_dot(0.0, x[i][pass], x[i][pass]));
         }
-        moments[(pass * DEEP + gl_SubgroupID) * LANES + LANE] = own;
+        own = sum_over_slab(own);
+        if (LANE % SLAB_OCTETS == 0)
+            moments[gl_SubgroupID * ROWS + pass_row(pass)] = own;
     }
     barrier();
     UNROLL (pass, PASSES) {
@@ -102,7 +116,7 @@ void add_batch(uint first_slab)
     UNROLL (i, BATCH) {
         share_desk();
         UNROLL (pass, PASSES)
-            staged[desk + (pass * PASS_ROWS + LANE / SLAB_OCTETS) * PITCH + LANE % SLAB_OCTETS] =
+            staged[desk + pass_row(pass) * PITCH + LANE % SLAB_OCTETS] =
                 has_input(first_slab + i) ? inputs[i][pass] : uvec4(0);
         share_desk();
         UNROLL (t, SLAB_TILES) {
@@ -114,6 +128,25 @@ void add_batch(uint first_slab)
     }
 }
 
+// Leaves the sums of all subgroups on the first one's desk. A thread for each float keeps this short.
+void join_sums()
+{
+    share_desk();
+    UNROLL (j, TILES)
+        coopMatStore(sums[j], staged, desk + j * TILE_COLUMNS / 4, SUM_PITCH, BY_ROWS);
+    barrier();
+    UNROLL (pass, DIVIDE_UP(ROWS * COLUMNS, THREADS)) {
+        uint item = THREAD + pass * THREADS, at = 4 * SUM_PITCH * (item / COLUMNS) + item % COLUMNS;
+        if (item < ROWS * COLUMNS) {
+            float joined = 0.0;
+            UNROLL (d, DEEP)
+                joined += uintBitsToFloat(staged[d * DESK + at / 4][at % 4]);
+            staged[at / 4][at % 4] = floatBitsToUint(joined);
+        }
+    }
+    barrier();
+}
+
 void main()
 {
     uint first_row = p.first_row + gl_WorkGroupID.y * ROWS;
@@ -122,7 +155,7 @@ void main()
         return;
     desk = gl_SubgroupID * DESK;
     UNROLL (pass, PASSES)
-        source_at[pass] = source_row_at(min(first_row + pass * PASS_ROWS + LANE / SLAB_OCTETS, end_row - 1));
+        source_at[pass] = source_row_at(min(first_row + pass_row(pass), end_row - 1));
 
     // The first threads will finish an octet each, and ask now for what that needs.
     uint row = first_row + THREAD / ROW_OCTETS, column = gl_WorkGroupID.x * COLUMNS + THREAD % ROW_OCTETS * 8;
@@ -138,15 +171,8 @@ void main()
         ROLLED (uint slab = gl_SubgroupID * BATCH; slab < slab_count(); slab += DEEP * BATCH)
             add_batch(slab);
 
-    share_desk();
-    UNROLL (j, TILES)
-        coopMatStore(sums[j], staged, desk + j * TILE_COLUMNS / 4, SUM_PITCH, BY_ROWS);
-    barrier();
-    if (!finishes)
-        return;
-    UNROLL (d, DEEP) {
-        uint at = d * DESK + THREAD / ROW_OCTETS * SUM_PITCH + THREAD % ROW_OCTETS * 2;
-        sum += unpack_floats(staged[at], staged[at + 1]);
-    }
-    finish(row, column, sum, residual_value);
+    join_sums();
+    uint at = THREAD / ROW_OCTETS * SUM_PITCH + THREAD % ROW_OCTETS * 2;
+    if (finishes)
+        finish(row, column, sum + unpack_floats(staged[at], staged[at + 1]), residual_value);
 }

@@ -7,7 +7,7 @@ BUFFER(BIND_PARTS, PARTS_ACCESS, vec4, parts);
 
 const uint PART_WORDS = HEAD_SIZE / 4 + 1;
 
-uint split_count() { return SPLITS ? clamp(p.shares / max(live_counts[p.count], 1), 1, p.max_splits) : 1; }
+uint split_count() { return SPLITS == 1 ? 1 : clamp(p.shares / max(live_counts[p.count], 1), 1, SPLITS); }
 uint keys_per_split()
 {
     return DIVIDE_UP(DIVIDE_UP(group.keys, PLAIN_THREADS), split_count()) * PLAIN_THREADS;
@@ -45,10 +45,10 @@ void leave_octet(uint row, uint k, octet sum, float peak, float total)
 void merge_octet(uint group_index, uint row, uint k)
 {
     // The count is fixed so that all loads can start at once; unused turns read the last part again.
-    vec2 peak_and_total[MAX_KEY_SPLITS];
-    octet part[MAX_KEY_SPLITS];
+    vec2 peak_and_total[SPLITS];
+    octet part[SPLITS];
     float peak = LOWEST;
-    UNROLL (i, MAX_KEY_SPLITS) {
+    UNROLL (i, SPLITS) {
         uint at = part_at(group_index * split_count() + min(i, used_splits() - 1), row);
         peak_and_total[i] = parts[at + PART_WORDS - 1].xy;
         part[i] = octet(parts[at + 2 * k], parts[at + 2 * k + 1]);
@@ -56,7 +56,7 @@ void merge_octet(uint group_index, uint row, uint k)
     }
     octet sum = octet(0.0);
     float total = 0.0;
-    UNROLL (i, MAX_KEY_SPLITS) {
+    UNROLL (i, SPLITS) {
         float weight = i < used_splits() ? weight_of(peak_and_total[i].x, peak) : 0.0;
         sum = add_scaled(sum, part[i], weight);
         total += weight * peak_and_total[i].y;

@@ -223,11 +223,12 @@ static VkResult check_core10(const layer_gpu *gpu, const VkPhysicalDeviceFeature
                       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
 }
 
-/* Two of the structures have an odd number of bits, and so end in padding. */
+/* Three of the structures have an odd number of bits, and so end in padding. */
 static size_t padding_of(VkStructureType type)
 {
     return type == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES ||
-                   type == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES
+                   type == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES ||
+                   type == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_2_FEATURES_NV
                ? sizeof(void *) - sizeof(VkBool32)
                : 0;
 }
