@@ -132,6 +132,16 @@ static void check_model(const char *name)
     assert_true(from_floats < MOST_DIVERGENCE && from_q8_0 < MOST_DIVERGENCE);
 }
 
+/* The CPU rounds activations to 8 bits too, which takes this model past the bound: docs/cpu.md has the
+ * figure. */
+static void tiny_stays_near_f32_on_a_gpu(void **state)
+{
+    (void)state;
+    if (!getenv("STENO_TEST_DEVICE"))
+        skip();
+    check_model("whisper-tiny");
+}
+
 static void base_stays_near_f32(void **state)
 {
     (void)state;
@@ -146,7 +156,8 @@ static void small_stays_near_f32(void **state)
 
 int main(int count, char **arguments)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(base_stays_near_f32),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(tiny_stays_near_f32_on_a_gpu),
+                                       cmocka_unit_test(base_stays_near_f32),
                                        cmocka_unit_test(small_stays_near_f32)};
     if (count > 1)
         cmocka_set_test_filter(arguments[1]);
