@@ -16,6 +16,9 @@ const float SLACK = 8.0, NO_SCORE = -1e30; // powers of two
 
 const uint KEYS = TILE_COLUMNS, HEAD_TILES = HEAD_SIZE / TILE_COLUMNS; // tiles are as deep as they are wide
 
+// Subgroups take the tiles in turn, and so read neighbouring memory. Distances need an unbroken run.
+const uint STRIDE = RELATIVE ? KEYS : DEEP * KEYS;
+
 // The next tile's rows wait in registers if a BATCH of loads holds them. Otherwise loops stay rolled, and the
 // kernel small.
 const uint PASSES = KEYS * HEAD_OCTETS / LANES;
@@ -208,7 +211,7 @@ void attend(uint first_key, bool refills)
     PUBLISH(next_values, load_value(key_row(first_key + pass_key(pass)), pass))
     if (refills) {
         fetch_values();
-        look_up_rows(first_key + 2 * KEYS);
+        look_up_rows(first_key + 2 * STRIDE);
     }
     UNROLL (d, HEAD_TILES) {
         right_tile value;
@@ -276,9 +279,10 @@ void main()
     first_query = gl_WorkGroupID.x * TILE_ROWS;
     if (!take_split(first_key, end_key) || first_query >= group.rows)
         return;
-    uint own_keys = DIVIDE_UP(end_key - first_key, DEEP * KEYS) * KEYS;
-    first_key += gl_SubgroupID * own_keys;
-    end_key = min(first_key + own_keys, end_key);
+    uint run = RELATIVE ? DIVIDE_UP(end_key - first_key, DEEP * KEYS) * KEYS : KEYS;
+    first_key += gl_SubgroupID * run;
+    if (RELATIVE)
+        end_key = min(first_key + run, end_key);
     desk = DESKS_AT + gl_SubgroupID * DESK;
 
     if (RELATIVE)
@@ -286,14 +290,14 @@ void main()
     look_up_rows(first_key);
     fetch_keys();
     fetch_values();
-    look_up_rows(first_key + KEYS);
+    look_up_rows(first_key + STRIDE);
     stage_queries();
     if (RELATIVE)
         far_terms = terms_of(first_key - KEYS, true);
     UNROLL (d, HEAD_TILES)
         sum[d] = sum_tile(0.0);
-    ROLLED (uint key = first_key; key < end_key; key += KEYS)
-        attend(key, key + KEYS < end_key);
+    ROLLED (uint key = first_key; key < end_key; key += STRIDE)
+        attend(key, key + STRIDE < end_key);
     join_subgroups();
     if (split_count() > 1 && arrives_last())
         ROLLED (uint item = THREAD; item < group.rows * HEAD_OCTETS; item += THREADS)

@@ -3,8 +3,8 @@
 #include "product.glsl"
 #include "cooperative.glsl"
 
-// Left to itself, NVIDIA's compiler puts off the load of a scale until after a norm, where each is waited
-// for.
+// Left to itself, NVIDIA's compiler puts off these loads until after a norm, where each is waited for.
+BUFFER(BIND_WEIGHTS, readonly volatile, uvec4, early_weights);
 BUFFER(BIND_WEIGHTS, readonly volatile, uint, early_scales);
 
 const bool BYTES = FORMAT == WEIGHTS_INT8;
@@ -26,8 +26,9 @@ slab_share fetch_slab(uint strip, uint slab)
 {
     slab = min(slab, slab_count() - 1);
     slab_share share;
+    uint at = strip + LANE % HOLDERS + slab * SLAB_WORDS;
     UNROLL (i, SHARE_WORDS)
-        share.words[i] = weights[strip + LANE % HOLDERS + slab * SLAB_WORDS + i * HOLDERS];
+        share.words[i] = NORMS ? early_weights[at + i * HOLDERS] : weights[at + i * HOLDERS];
     uint scales_at = 4 * (strip + slab_count() * SLAB_WORDS) + slab * (TILE_COLUMNS / 2) +
                      SCALE_SLOT(LANE, 0, LANE_OUTPUTS, LANES, TILE_COLUMNS) / 2;
     UNROLL (i, BYTES ? DIVIDE_UP(LANE_OUTPUTS, 2) : 0)
