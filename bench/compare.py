@@ -23,10 +23,12 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("folder", type=Path, help="audio files and transcripts.tsv: a file's name, a tab, its text")
-    add("--model", type=Path, required=True, help="a Hugging Face folder")
+    add("--model", type=Path, required=True, help="steno's: a Hugging Face folder or a model's file")
     add("--minutes", type=float, default=5, help="the most audio to use (default: %(default)s)")
+    add("--copies", type=int, default=1, help="use that audio so many times over (default: %(default)s)")
     add("--clips", action="store_true", help="keep the clips apart instead of joining them")
     add("--language", default="en", help="a code (default: %(default)s)")
+    add("--device", choices=["cpu", "vulkan"], default="cpu", help="default: %(default)s")
     add("--threads", type=int, default=2, help="default: %(default)s")
     add("--beam-size", type=int, default=5, help="default: %(default)s")
     add("--repeats", type=int, default=3, help="default: %(default)s")
@@ -44,10 +46,10 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if bool(arguments.whisper_cpp) != bool(arguments.ggml_model):
         parser.error("--whisper-cpp and --ggml-model go together")
-    if min(arguments.threads, arguments.beam_size, arguments.repeats) < 1:
-        parser.error("--threads, --beam-size and --repeats must be at least 1")
-    if not arguments.model.is_dir():
-        parser.error(f"--model {arguments.model} is not a folder")
+    if min(arguments.threads, arguments.beam_size, arguments.repeats, arguments.copies) < 1:
+        parser.error("--threads, --beam-size, --repeats and --copies must be at least 1")
+    if arguments.faster_whisper and (arguments.device != "cpu" or not arguments.model.is_dir()):
+        parser.error("--faster-whisper needs --device cpu, and a Hugging Face folder as --model")
     return arguments
 
 
@@ -66,12 +68,16 @@ def choose_engines(arguments: argparse.Namespace, settings: engines.Settings) ->
 
 def main() -> None:
     arguments = parse_arguments()
-    settings = engines.Settings(arguments.threads, arguments.beam_size, arguments.language)
+    settings = engines.Settings(arguments.threads, arguments.beam_size, arguments.language, arguments.device)
     chosen = choose_engines(arguments, settings)
     load = os.getloadavg()[0]
     with tempfile.TemporaryDirectory() as scratch:
         recordings = corpus.prepare(
-            arguments.folder, Path(scratch), arguments.minutes, joined=not arguments.clips
+            arguments.folder,
+            Path(scratch),
+            arguments.minutes,
+            joined=not arguments.clips,
+            copies=arguments.copies,
         )
         if not recordings:
             sys.exit(f"no clip of {arguments.folder} fits in {arguments.minutes} minutes")

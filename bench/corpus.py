@@ -56,8 +56,13 @@ def write_opening(path: Path, recording: Recording, seconds: float) -> Recording
         return write_recording(path, [(file.readframes(round(seconds * SAMPLE_RATE)), "")])
 
 
-def prepare(folder: Path, scratch: Path, minutes: float, *, joined: bool) -> list[Recording]:
-    clips = read_clips(folder, minutes)
+def repeat_clips(folder: Path, minutes: float, copies: int) -> Iterator[tuple[bytes, str]]:
+    for _ in range(copies):
+        yield from read_clips(folder, minutes)
+
+
+def prepare(folder: Path, scratch: Path, minutes: float, *, joined: bool, copies: int = 1) -> list[Recording]:
+    clips = repeat_clips(folder, minutes, copies)
     groups = [clips] if joined else ([clip] for clip in clips)
     recordings = [write_recording(scratch / f"{i}.wav", group) for i, group in enumerate(groups)]
     return [recording for recording in recordings if recording.seconds > 0]

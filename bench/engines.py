@@ -23,6 +23,7 @@ class Settings:
     threads: int
     beam_size: int
     language: str
+    device: str = "cpu"  # or "vulkan"; only Whisper's comparison has a choice
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,14 @@ def take_text_files(_output: str, paths: list[Path]) -> list[str]:
 
 
 def steno(program: Path, model: Path, flags: str, settings: Settings) -> Engine:
-    command = [str(program), "transcribe", "-m", str(model), "--device", "cpu", "-f", "json", "-q"]
+    command = [str(program), "transcribe", "-m", str(model), "--device", settings.device, "-f", "json", "-q"]
     command += ["-t", str(settings.threads), "--beam-size", str(settings.beam_size), "-l", settings.language]
     return Engine(f"steno {flags}".strip(), command + shlex.split(flags), read_json_lines)
 
 
 def whisper_cpp(program: Path, model: Path, flags: str, settings: Settings) -> Engine:
-    command = [str(program), "-m", str(model), "--no-gpu", "--no-prints", "--output-txt"]
+    command = [str(program), "-m", str(model), "--no-prints", "--output-txt"]
+    command += ["--no-gpu"] if settings.device == "cpu" else []
     command += ["-t", str(settings.threads), "-bs", str(settings.beam_size), "-l", settings.language]
     return Engine(f"whisper.cpp {model.stem} {flags}".strip(), command + shlex.split(flags), take_text_files)
 
