@@ -39,7 +39,8 @@ struct steno_pool {
     steno_task *task;
     void *context;
     int threads;
-    atomic_bool has_errands, closing;
+    atomic_int unclaimed_errands;
+    atomic_bool closing;
     char apart_from_news[CACHE_LINE];
     atomic_int unfinished;
     char apart_from_results[CACHE_LINE];
@@ -47,13 +48,15 @@ struct steno_pool {
     waiting_room idle_workers, caller;
 
     steno_mutex mutex;
-    /* Callers are served in order: a mutex alone would let one that runs in a loop starve the others. */
-    unsigned next_ticket, served_ticket;
-    steno_condition turn;
     /* The errands that could run now. The mutex also guards the pool's fields of every errand. */
     steno_errand *first_errand, *last_errand;
     steno_condition errand_ended;
+    char apart_from_errands[CACHE_LINE];
 
+    /* Callers are served in order: a mutex alone would let one that runs in a loop starve the others. */
+    steno_mutex turn_mutex;
+    unsigned next_ticket, served_ticket;
+    steno_condition turn;
     char apart_from_turns[CACHE_LINE];
     worker workers[]; /* the first stands for the caller */
 };
@@ -61,7 +64,7 @@ struct steno_pool {
 static bool has_news(const worker *self)
 {
     const steno_pool *pool = self->pool;
-    return atomic_load(&pool->run) != self->last_run || atomic_load(&pool->has_errands) ||
+    return atomic_load(&pool->run) != self->last_run || atomic_load(&pool->unclaimed_errands) > 0 ||
            atomic_load(&pool->closing);
 }
 
@@ -137,18 +140,18 @@ static void run_claimed_tasks(steno_pool *pool, int worker_index)
 
 static void take_turn(steno_pool *pool)
 {
-    steno_mutex_lock(&pool->mutex);
+    steno_mutex_lock(&pool->turn_mutex);
     for (const unsigned ticket = pool->next_ticket++; ticket != pool->served_ticket;)
-        steno_condition_wait(&pool->turn, &pool->mutex);
-    steno_mutex_unlock(&pool->mutex);
+        steno_condition_wait(&pool->turn, &pool->turn_mutex);
+    steno_mutex_unlock(&pool->turn_mutex);
 }
 
 static void end_turn(steno_pool *pool)
 {
-    steno_mutex_lock(&pool->mutex);
+    steno_mutex_lock(&pool->turn_mutex);
     if (++pool->served_ticket != pool->next_ticket)
         steno_condition_wake_all(&pool->turn);
-    steno_mutex_unlock(&pool->mutex);
+    steno_mutex_unlock(&pool->turn_mutex);
 }
 
 void steno_pool_run(steno_pool *pool, int count, steno_task *task, void *context)
@@ -170,23 +173,32 @@ void steno_pool_run(steno_pool *pool, int count, steno_task *task, void *context
     end_turn(pool);
 }
 
-/* ---- Errands. The static functions are called with the mutex. -------------------------------------- */
+/* ---- Errands --------------------------------------------------------------------------------------- */
 
+/* All spinning workers see a new errand at once. If all went for the mutex, most would fall asleep on it. */
+static bool claim_errand(steno_pool *pool)
+{
+    int left = atomic_load(&pool->unclaimed_errands);
+    while (left > 0 && !atomic_compare_exchange_weak(&pool->unclaimed_errands, &left, left - 1))
+        continue;
+    return left > 0;
+}
+
+/* This and the next three are called with the mutex. */
 static void queue_errand(steno_pool *pool, steno_errand *errand)
 {
     errand->next = NULL;
     *(pool->first_errand ? &pool->last_errand->next : &pool->first_errand) = errand;
     pool->last_errand = errand;
-    atomic_store(&pool->has_errands, true);
-    steno_condition_wake_all(&pool->idle_workers.condition);
+    atomic_fetch_add(&pool->unclaimed_errands, 1);
+    steno_condition_wake_one(&pool->idle_workers.condition);
 }
 
-/* NULL if there is none. */
+/* Once one has been claimed. */
 static steno_errand *take_errand(steno_pool *pool)
 {
     steno_errand *errand = pool->first_errand;
-    pool->first_errand = errand ? errand->next : NULL;
-    atomic_store(&pool->has_errands, pool->first_errand != NULL);
+    pool->first_errand = errand->next;
     return errand;
 }
 
@@ -232,11 +244,13 @@ void steno_pool_await(steno_pool *pool, const steno_errand *errand)
         return;
     steno_mutex_lock(&pool->mutex);
     while (errand->is_out) {
-        steno_errand *waiting = take_errand(pool), *follower = waiting ? run_errand(pool, waiting) : NULL;
+        if (!claim_errand(pool)) {
+            steno_condition_wait(&pool->errand_ended, &pool->mutex);
+            continue;
+        }
+        steno_errand *follower = run_errand(pool, take_errand(pool));
         if (follower)
             queue_errand(pool, follower);
-        if (!waiting)
-            steno_condition_wait(&pool->errand_ended, &pool->mutex);
     }
     steno_mutex_unlock(&pool->mutex);
 }
@@ -244,7 +258,7 @@ void steno_pool_await(steno_pool *pool, const steno_errand *errand)
 /* ---- The workers ----------------------------------------------------------------------------------- */
 
 /* A chain of followers stays on one thread, in whose cache its data is. */
-static void run_waiting_errand(steno_pool *pool)
+static void run_claimed_errand(steno_pool *pool)
 {
     steno_mutex_lock(&pool->mutex);
     for (steno_errand *errand = take_errand(pool); errand;)
@@ -262,8 +276,8 @@ static void work(void *context)
             return;
         self->last_run = atomic_load(&pool->run);
         run_claimed_tasks(pool, self->index);
-        if (atomic_load(&pool->has_errands))
-            run_waiting_errand(pool);
+        if (claim_errand(pool))
+            run_claimed_errand(pool);
     }
 }
 
@@ -282,6 +296,7 @@ steno_status steno_pool_open(steno_pool **pool, int threads, steno_error *error)
         return STENO_FAIL_MEMORY(error);
     self->threads = threads;
     steno_mutex_init(&self->mutex);
+    steno_mutex_init(&self->turn_mutex);
     steno_condition_init(&self->turn);
     steno_condition_init(&self->errand_ended);
     steno_condition_init(&self->idle_workers.condition);
@@ -312,6 +327,7 @@ void steno_pool_close(steno_pool *pool)
     steno_condition_destroy(&pool->idle_workers.condition);
     steno_condition_destroy(&pool->errand_ended);
     steno_condition_destroy(&pool->turn);
+    steno_mutex_destroy(&pool->turn_mutex);
     steno_mutex_destroy(&pool->mutex);
     free(pool);
 }

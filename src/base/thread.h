@@ -42,6 +42,7 @@ void steno_mutex_unlock(steno_mutex *mutex);
 
 void steno_condition_init(steno_condition *condition);
 void steno_condition_destroy(steno_condition *condition);
+void steno_condition_wake_one(steno_condition *condition);
 void steno_condition_wake_all(steno_condition *condition);
 /* Either may wake for no reason. `deadline` is on `steno_clock`, and may be infinite; false once past it. */
 void steno_condition_wait(steno_condition *condition, steno_mutex *mutex);

@@ -220,7 +220,7 @@ steno_status steno_feeder_collect(steno_feeder *feeder, steno_error *error)
 {
     if (!feeder->is_out)
         return STENO_OK;
-    if (!steno_scheduler_is_back(&feeder->recording->model->scheduler, &feeder->ticket))
+    if (!steno_ticket_is_back(&feeder->ticket))
         return STENO_AGAIN;
     feeder->is_out = false;
     const steno_error *outcome = &feeder->ticket.error;

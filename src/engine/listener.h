@@ -1,6 +1,6 @@
 /* Puts a caller's samples on a tape at 16 kHz, and marks which chunks are speech.
  *
- * The VAD hears them in *stretches* of up to a second. With a crew several are out at once: they are encoded
+ * The VAD hears them in *stretches* of up to 4 s. With a crew several are out at once: they are encoded
  * side by side, judged one after another, and their marks reach the tape some time after their samples. */
 #ifndef STENO_ENGINE_LISTENER_H
 #define STENO_ENGINE_LISTENER_H

@@ -25,10 +25,10 @@ static void hand_back(steno_scheduler *scheduler, steno_ticket **link, const ste
     *link = ticket->next;
     if (ticket->state == STENO_TICKET_ADMITTED)
         scheduler->family->dismiss(scheduler->network, ticket->job);
-    ticket->state = STENO_TICKET_WITH_CLIENT;
     ticket->error = *outcome;
     ticket->client->promised--;
     tell(ticket->client);
+    ticket->state = STENO_TICKET_WITH_CLIENT; /* last, as the client may free it at once */
 }
 
 static void hand_back_unwanted(steno_scheduler *scheduler, steno_ticket **link)
@@ -193,12 +193,9 @@ void steno_scheduler_submit(steno_scheduler *scheduler, steno_ticket *ticket)
     steno_mutex_unlock(&scheduler->lock);
 }
 
-bool steno_scheduler_is_back(steno_scheduler *scheduler, const steno_ticket *ticket)
+bool steno_ticket_is_back(const steno_ticket *ticket)
 {
-    steno_mutex_lock(&scheduler->lock);
-    const bool is_back = ticket->state == STENO_TICKET_WITH_CLIENT;
-    steno_mutex_unlock(&scheduler->lock);
-    return is_back;
+    return ticket->state == STENO_TICKET_WITH_CLIENT;
 }
 
 void steno_scheduler_recall(steno_scheduler *scheduler, steno_ticket *ticket)

@@ -38,9 +38,9 @@ typedef struct steno_ticket {
     /* Each run goes on from what the last one left in the network. If that is gone, the ticket comes back
      * with STENO_AGAIN, and the job has to be rewound. */
     bool is_stream;
-    steno_error error;            /* how it went, once it is back */
-    const steno_network *history; /* where a stream last ran */
-    steno_ticket_state state;
+    steno_error error;                /* how it went, once it is back */
+    const steno_network *history;     /* where a stream last ran */
+    _Atomic steno_ticket_state state; /* also read without the lock */
     bool is_recalled, has_given_way;
     struct steno_ticket *next;
 } steno_ticket;
@@ -72,7 +72,7 @@ steno_status steno_scheduler_start(steno_scheduler *scheduler, const steno_famil
 void steno_scheduler_stop(steno_scheduler *scheduler);
 
 void steno_scheduler_submit(steno_scheduler *scheduler, steno_ticket *ticket);
-bool steno_scheduler_is_back(steno_scheduler *scheduler, const steno_ticket *ticket);
+bool steno_ticket_is_back(const steno_ticket *ticket);
 /* Takes a ticket back, done or not; waits for the slice that is running. */
 void steno_scheduler_recall(steno_scheduler *scheduler, steno_ticket *ticket);
 

@@ -121,6 +121,11 @@ void steno_condition_destroy(steno_condition *condition)
     pthread_cond_destroy(condition);
 }
 
+void steno_condition_wake_one(steno_condition *condition)
+{
+    pthread_cond_signal(condition);
+}
+
 void steno_condition_wake_all(steno_condition *condition)
 {
     pthread_cond_broadcast(condition);

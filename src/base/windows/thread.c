@@ -93,6 +93,11 @@ void steno_condition_destroy(steno_condition *condition)
     *condition = NULL; /* it owns nothing */
 }
 
+void steno_condition_wake_one(steno_condition *condition)
+{
+    WakeConditionVariable((CONDITION_VARIABLE *)condition);
+}
+
 void steno_condition_wake_all(steno_condition *condition)
 {
     WakeAllConditionVariable((CONDITION_VARIABLE *)condition);

@@ -14,7 +14,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BATCH = STENO_SILERO_BATCH, CONVOLUTIONS = 4 };
+enum {
+    RUN = 32, /* chunks at most. More would save few reads of the weights, and cost memory */
+    CONVOLUTIONS = 4,
+};
 
 /* A run's counts: the rows of a signal that has this many frames for each chunk. */
 enum { ONE_FRAME, TWO_FRAMES, FOUR_FRAMES };
@@ -37,10 +40,11 @@ struct steno_silero {
 struct steno_silero_batch {
     const steno_silero_spectrum *spectrum;
     steno_backend *backend; /* of its own, since one thread uses a back end at a time */
-    steno_program *encode;  /* `frames` to `driven` */
+    steno_program *encode;  /* `frames` to `encoded` */
     steno_silero_frames frames;
-    const float *driven; /* [chunks, gates]: what each chunk's own sound adds to the gates */
+    const float *encoded; /* a run's rows of `driven` */
     size_t chunks;
+    float driven[STENO_SILERO_BATCH][STENO_SILERO_GATES]; /* what each chunk's own sound adds to the gates */
 };
 
 static steno_counts counts_of(int chunks)
@@ -50,7 +54,7 @@ static steno_counts counts_of(int chunks)
 
 /* ---- Recording ------------------------------------------------------------------------------------- */
 
-/* The frames of a batch, a row each. A row of zeros before and after each chunk is its padding:
+/* The frames of a run, a row each. A row of zeros before and after each chunk is its padding:
  *     0 a a a a 0 b b b b 0 */
 typedef struct signal {
     steno_view rows;
@@ -59,14 +63,14 @@ typedef struct signal {
 
 static signal load_signal(steno_loader *loader, int frames, int channels, steno_buffer_use use)
 {
-    return (signal){steno_load_rows(loader, STENO_F32, BATCH * (frames + 1) + 1, channels, use), frames};
+    return (signal){steno_load_rows(loader, STENO_F32, RUN * (frames + 1) + 1, channels, use), frames};
 }
 
 /* The frames alone. */
 static steno_view without_padding(steno_loader *loader, signal of)
 {
     return steno_view_indexed(of.rows,
-                              steno_load_index(loader, BATCH * of.frames, 1, 1, of.frames, of.frames + 1));
+                              steno_load_index(loader, RUN * of.frames, 1, 1, of.frames, of.frames + 1));
 }
 
 static signal convolve(steno_loader *loader, steno_plan *plan, steno_linear_weights weights, signal in,
@@ -74,7 +78,7 @@ static signal convolve(steno_loader *loader, steno_plan *plan, steno_linear_weig
 {
     const signal out = load_signal(loader, in.frames / stride, weights.matrix->outputs, STENO_BUFFER_DEVICE);
     steno_view taps = steno_view_columns(in.rows, 0, STENO_SILERO_TAPS * in.rows.stride);
-    taps.index = steno_load_index(loader, BATCH * out.frames, 0, stride, out.frames, in.frames + 1);
+    taps.index = steno_load_index(loader, RUN * out.frames, 0, stride, out.frames, in.frames + 1);
     steno_plan_linear(plan, count,
                       (steno_linear_op){.in = taps,
                                         .weights = weights.matrix,
@@ -100,7 +104,7 @@ static steno_status load_batch(steno_silero_batch *batch, const steno_silero *si
     STENO_TRY(
         steno_cpu_backend_open(&batch->backend, NULL, STENO_PRECISION_F32, silero->cpu_features, error));
     steno_loader *loader = &(steno_loader){.backend = batch->backend};
-    steno_plan plan = {.limits = counts_of(BATCH)};
+    steno_plan plan = {.limits = counts_of(RUN)};
     const signal spectra = load_signal(loader, STENO_SILERO_FRAMES, STENO_SILERO_BINS, STENO_BUFFER_INPUT);
     signal x = convolve(loader, &plan, silero->convolutions[0], spectra, 1, FOUR_FRAMES);
     x = convolve(loader, &plan, silero->convolutions[1], x, 2, TWO_FRAMES);
@@ -115,7 +119,7 @@ static steno_status load_batch(steno_silero_batch *batch, const steno_silero *si
     batch->frames = (steno_silero_frames){.first = (float *)spectra.rows.buffer->host + stride,
                                           .chunk_stride = (STENO_SILERO_FRAMES + 1) * stride,
                                           .frame_stride = stride};
-    batch->driven = driven.buffer->host;
+    batch->encoded = driven.buffer->host;
     batch->spectrum = &silero->spectrum;
     return STENO_OK;
 }
@@ -198,8 +202,14 @@ steno_status steno_silero_encode(steno_silero_batch *batch, const float *samples
                                  steno_error *error)
 {
     batch->chunks = chunks;
-    steno_silero_spectrum_run(batch->spectrum, samples, chunks, batch->frames);
-    return steno_backend_run(batch->backend, batch->encode, counts_of((int)chunks), error);
+    for (size_t first = 0; first < chunks; first += RUN) {
+        const size_t count = STENO_MIN(chunks - first, RUN);
+        steno_silero_spectrum_run(batch->spectrum, samples + first * STENO_SILERO_CHUNK, count,
+                                  batch->frames);
+        STENO_TRY(steno_backend_run(batch->backend, batch->encode, counts_of((int)count), error));
+        memcpy(batch->driven[first], batch->encoded, count * sizeof *batch->driven);
+    }
+    return STENO_OK;
 }
 
 void steno_silero_reset(steno_silero *silero)
@@ -232,7 +242,7 @@ steno_status steno_silero_judge(steno_silero *silero, const steno_silero_batch *
                                 steno_error *error)
 {
     for (size_t i = 0; i < batch->chunks; i++) {
-        STENO_TRY(step(silero, batch->driven + i * STENO_SILERO_GATES, error));
+        STENO_TRY(step(silero, batch->driven[i], error));
         probabilities[i] = speech_probability(silero);
     }
     return STENO_OK;

@@ -10,7 +10,7 @@
 enum {
     STENO_SILERO_CHUNK = 512,  /* samples */
     STENO_SILERO_CONTEXT = 64, /* samples before a chunk that are heard with it */
-    STENO_SILERO_BATCH = 32,   /* chunks at most. More would save few reads of the weights, and cost memory */
+    STENO_SILERO_BATCH = 128,  /* chunks at most: enough work to be worth handing to another thread */
 };
 
 /* The network and one stream's state; and room to encode a batch. Different batches may be encoded at the
