@@ -1,6 +1,6 @@
 target_sources(steno_objects PRIVATE
-    balance.c ballot.c bench.c chore.c converter.c doctor.c endpointer.c feeder.c heads.c inspect.c listener.c
-    live.c live_native.c live_windows.c model.c options.c parts.c pending.c placement.c recording.c
+    balance.c ballot.c bench.c chore.c client.c converter.c doctor.c endpointer.c feeder.c heads.c inspect.c
+    listener.c live.c live_native.c live_windows.c model.c options.c parts.c pending.c placement.c recording.c
     recording_cuts.c recording_language.c recording_results.c review.c runtime.c scheduler.c segmenter.c
     settings.c stream.c tape.c timeline.c transcribe.c)
 add_subdirectory(gpu)

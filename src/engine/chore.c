@@ -6,19 +6,16 @@ static void run(void *context)
 {
     steno_chore *chore = context;
     chore->outcome.status = chore->work(chore->context, &chore->outcome);
-    /* Before the news, or the reader could wake, find nothing, and sleep for good. */
-    atomic_store(&chore->is_under_way, false);
     if (chore->crew.pool)
-        steno_scheduler_keep_promise(chore->crew.scheduler, chore->crew.client);
+        steno_client_keep_promise(chore->crew.client, &chore->is_under_way);
 }
 
 void steno_chore_start(steno_chore *chore, steno_crew crew, steno_chore *first, steno_chore *second)
 {
     chore->crew = crew;
     chore->errand = (steno_errand){.run = run, .context = chore};
-    atomic_store(&chore->is_under_way, true);
     if (crew.pool)
-        steno_scheduler_promise(crew.scheduler, crew.client);
+        steno_client_promise(crew.client, &chore->is_under_way);
     steno_pool_post(crew.pool, &chore->errand, first ? &first->errand : NULL,
                     second ? &second->errand : NULL);
 }

@@ -3,12 +3,13 @@
 #ifndef STENO_ENGINE_CHORE_H
 #define STENO_ENGINE_CHORE_H
 
-#include "engine/scheduler.h"
+#include "base/compiler.h"
+#include "base/pool.h"
+#include "engine/client.h"
 
 /* Who does a stream's chores, and whom they tell. */
 typedef struct steno_crew {
     steno_pool *pool; /* NULL: the caller, at once */
-    steno_scheduler *scheduler;
     steno_client *client;
 } steno_crew;
 

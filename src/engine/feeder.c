@@ -220,7 +220,7 @@ steno_status steno_feeder_collect(steno_feeder *feeder, steno_error *error)
 {
     if (!feeder->is_out)
         return STENO_OK;
-    if (!steno_ticket_is_back(&feeder->ticket))
+    if (atomic_load(&feeder->ticket.is_out))
         return STENO_AGAIN;
     feeder->is_out = false;
     const steno_error *outcome = &feeder->ticket.error;

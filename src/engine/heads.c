@@ -90,15 +90,14 @@ typedef struct scorer {
 
 static steno_status decode(scorer *it, steno_pending *window, steno_error *error)
 {
-    steno_model *model = it->recording.model;
     const steno_window request = {.language = it->recording.language};
     STENO_TRY(steno_pending_submit(window, STENO_NO_CREW, &it->recording.settings, request, error));
     for (;;) {
-        const uint64_t news = steno_scheduler_news(&model->scheduler, &it->client);
+        const uint64_t news = steno_client_news(&it->client);
         const steno_status status = steno_pending_collect(window, error);
         if (status != STENO_AGAIN)
             return status;
-        steno_scheduler_await(&model->scheduler, &it->client, news, INFINITY);
+        steno_client_await(&it->client, news, INFINITY);
     }
 }
 
@@ -168,10 +167,10 @@ steno_status steno_heads_score(steno_scores *scores, steno_model *model, const f
     STENO_TRY(steno_stream_options_read(&options, &plain, error));
 
     scorer it = {.classes = (size_t)heads.classes};
-    steno_condition_init(&it.client.has_news);
+    steno_client_init(&it.client);
     const steno_status status = score(&it, model, samples, count, &options, error);
     steno_recording_close(&it.recording);
-    steno_condition_destroy(&it.client.has_news);
+    steno_client_destroy(&it.client);
     if (status == STENO_OK)
         *scores = (steno_scores){it.values.items, it.values.count / it.classes};
     else

@@ -87,7 +87,7 @@ steno_status steno_pending_collect(steno_pending *pending, steno_error *error)
     STENO_TRY(steno_chore_collect(&pending->making, error));
     if (!pending->ticket.job)
         return STENO_OK;
-    if (!steno_ticket_is_back(&pending->ticket))
+    if (atomic_load(&pending->ticket.is_out))
         return STENO_AGAIN;
     steno_status status = steno_error_pass(error, &pending->ticket.error);
     if (status == STENO_OK)

@@ -23,8 +23,7 @@ static steno_crew crew_for(steno_model *model, steno_client *client, bool is_liv
 {
     steno_pool *pool = model->runtime->pool;
     const int fewest = model->info.tier ? 2 : FEWEST_CPU_THREADS_FOR_CREW;
-    return is_live || steno_pool_threads(pool) < fewest ? STENO_NO_CREW
-                                                        : (steno_crew){pool, &model->scheduler, client};
+    return is_live || steno_pool_threads(pool) < fewest ? STENO_NO_CREW : (steno_crew){pool, client};
 }
 
 steno_status steno_recording_open(steno_recording *recording, steno_model *model, steno_client *client,

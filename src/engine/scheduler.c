@@ -2,41 +2,47 @@
 
 #include "base/error.h"
 
-static void tell(steno_client *client)
+#include <math.h>
+
+static void insert(steno_tickets *list, steno_ticket *ticket)
 {
-    client->news++;
-    steno_condition_wake_all(&client->has_news);
+    const bool goes_behind = list->latest && list->latest->priority >= ticket->priority;
+    steno_ticket **link = goes_behind ? &list->latest->next : &list->first;
+    while (*link && (*link)->priority >= ticket->priority)
+        link = &(*link)->next;
+    ticket->next = *link;
+    list->latest = *link = ticket;
 }
 
-/* A list is in order of priority, and within that of arrival. */
-static void insert(steno_ticket **list, steno_ticket *ticket, steno_ticket_state state)
-{
-    while (*list && (*list)->priority >= ticket->priority)
-        list = &(*list)->next;
-    ticket->state = state;
-    ticket->next = *list;
-    *list = ticket;
-}
-
-/* Takes the ticket at `link` off its list. */
-static void hand_back(steno_scheduler *scheduler, steno_ticket **link, const steno_error *outcome)
+/* Takes the ticket at `link` off its list, and its job off the network. */
+static steno_ticket *take(steno_scheduler *scheduler, steno_tickets *list, steno_ticket **link)
 {
     steno_ticket *ticket = *link;
     *link = ticket->next;
-    if (ticket->state == STENO_TICKET_ADMITTED)
+    if (list->latest == ticket)
+        list->latest = NULL;
+    if (list == &scheduler->admitted)
         scheduler->family->dismiss(scheduler->network, ticket->job);
-    ticket->error = *outcome;
-    ticket->client->promised--;
-    tell(ticket->client);
-    ticket->state = STENO_TICKET_WITH_CLIENT; /* last, as the client may free it at once */
+    return ticket;
 }
 
-static void hand_back_unwanted(steno_scheduler *scheduler, steno_ticket **link)
+static steno_ticket *dequeue(steno_scheduler *scheduler)
+{
+    return take(scheduler, &scheduler->queued, &scheduler->queued.first);
+}
+
+static void hand_back(steno_ticket *ticket, const steno_error *outcome)
+{
+    ticket->error = *outcome;
+    steno_client_keep_promise(ticket->client, &ticket->is_out);
+}
+
+static void hand_back_unwanted(steno_scheduler *scheduler, steno_tickets *list)
 {
     static const steno_error cancelled = {STENO_ERROR_CANCELLED, "the stream was cancelled"};
-    while (*link) {
-        if ((*link)->is_recalled || (*link)->client->is_cancelled)
-            hand_back(scheduler, link, &cancelled);
+    for (steno_ticket **link = &list->first; *link;) {
+        if ((*link)->is_recalled || atomic_load(&(*link)->client->is_cancelled))
+            hand_back(take(scheduler, list, link), &cancelled);
         else
             link = &(*link)->next;
     }
@@ -44,9 +50,9 @@ static void hand_back_unwanted(steno_scheduler *scheduler, steno_ticket **link)
 
 static void hand_back_ended(steno_scheduler *scheduler, const steno_error *outcome)
 {
-    for (steno_ticket **link = &scheduler->admitted; *link;) {
+    for (steno_ticket **link = &scheduler->admitted.first; *link;) {
         if (outcome->status != STENO_OK || (*link)->job->finished)
-            hand_back(scheduler, link, outcome);
+            hand_back(take(scheduler, &scheduler->admitted, link), outcome);
         else
             link = &(*link)->next;
     }
@@ -55,18 +61,16 @@ static void hand_back_ended(steno_scheduler *scheduler, const steno_error *outco
 /* Sends an admitted job back to the queue, where it goes before work that has not started. */
 static void requeue(steno_scheduler *scheduler, steno_ticket **link)
 {
-    steno_ticket *ticket = *link;
-    *link = ticket->next;
-    scheduler->family->dismiss(scheduler->network, ticket->job);
+    steno_ticket *ticket = take(scheduler, &scheduler->admitted, link);
     ticket->priority = STENO_MAX(ticket->priority, STENO_PRIORITY_URGENT);
-    insert(&scheduler->queued, ticket, STENO_TICKET_QUEUED);
+    insert(&scheduler->queued, ticket);
 }
 
 /* The least pressing job loses its work, so that happens only once to each. */
 static bool make_room(steno_scheduler *scheduler)
 {
     steno_ticket **last = NULL;
-    for (steno_ticket **link = &scheduler->admitted; *link; link = &(*link)->next)
+    for (steno_ticket **link = &scheduler->admitted.first; *link; link = &(*link)->next)
         if ((*link)->priority < STENO_PRIORITY_LIVE && !(*link)->has_given_way)
             last = link;
     if (!last)
@@ -80,17 +84,16 @@ static bool make_room(steno_scheduler *scheduler)
 static void admit(steno_scheduler *scheduler)
 {
     static const steno_error forgotten = {STENO_AGAIN, "the job's history is gone"};
-    while (scheduler->queued) {
-        steno_ticket *ticket = scheduler->queued;
+    while (scheduler->queued.first) {
+        steno_ticket *ticket = scheduler->queued.first;
         if (scheduler->breakdown.status != STENO_OK) {
-            hand_back(scheduler, &scheduler->queued, &scheduler->breakdown);
+            hand_back(dequeue(scheduler), &scheduler->breakdown);
         } else if (ticket->history && ticket->history != scheduler->network) {
             ticket->history = NULL;
-            hand_back(scheduler, &scheduler->queued, &forgotten);
+            hand_back(dequeue(scheduler), &forgotten);
         } else if (scheduler->family->admit(scheduler->network, ticket->job)) {
             ticket->history = ticket->is_stream ? scheduler->network : NULL;
-            scheduler->queued = ticket->next;
-            insert(&scheduler->admitted, ticket, STENO_TICKET_ADMITTED);
+            insert(&scheduler->admitted, dequeue(scheduler));
         } else if (ticket->priority < STENO_PRIORITY_LIVE || !make_room(scheduler)) {
             return;
         }
@@ -102,8 +105,8 @@ static void admit(steno_scheduler *scheduler)
 /* Loading takes a while, in which callers may come and go. */
 static void change_network(steno_scheduler *scheduler, steno_error *failure)
 {
-    while (scheduler->admitted)
-        requeue(scheduler, &scheduler->admitted);
+    while (scheduler->admitted.first)
+        requeue(scheduler, &scheduler->admitted.first);
     steno_mutex_unlock(&scheduler->lock);
     steno_network *network = scheduler->standby.take_over(scheduler->standby.user, failure);
     steno_mutex_lock(&scheduler->lock);
@@ -116,7 +119,7 @@ static void change_network(steno_scheduler *scheduler, steno_error *failure)
 
 static bool has_finished_job(const steno_scheduler *scheduler)
 {
-    const steno_ticket *ticket = scheduler->admitted;
+    const steno_ticket *ticket = scheduler->admitted.first;
     while (ticket && !ticket->job->finished)
         ticket = ticket->next;
     return ticket != NULL;
@@ -144,7 +147,7 @@ static void run(void *context)
         hand_back_unwanted(scheduler, &scheduler->queued);
         hand_back_unwanted(scheduler, &scheduler->admitted);
         admit(scheduler);
-        if (!scheduler->admitted) {
+        if (!scheduler->admitted.first) {
             steno_condition_wait(&scheduler->has_work, &scheduler->lock);
             continue;
         }
@@ -184,18 +187,13 @@ void steno_scheduler_stop(steno_scheduler *scheduler)
 
 void steno_scheduler_submit(steno_scheduler *scheduler, steno_ticket *ticket)
 {
+    steno_client_promise(ticket->client, &ticket->is_out);
     steno_mutex_lock(&scheduler->lock);
-    ticket->client->promised++;
     ticket->is_recalled = ticket->has_given_way = false;
     ticket->job->is_live = ticket->priority == STENO_PRIORITY_LIVE;
-    insert(&scheduler->queued, ticket, STENO_TICKET_QUEUED);
+    insert(&scheduler->queued, ticket);
     steno_condition_wake_all(&scheduler->has_work);
     steno_mutex_unlock(&scheduler->lock);
-}
-
-bool steno_ticket_is_back(const steno_ticket *ticket)
-{
-    return ticket->state == STENO_TICKET_WITH_CLIENT;
 }
 
 void steno_scheduler_recall(steno_scheduler *scheduler, steno_ticket *ticket)
@@ -203,63 +201,9 @@ void steno_scheduler_recall(steno_scheduler *scheduler, steno_ticket *ticket)
     steno_mutex_lock(&scheduler->lock);
     ticket->is_recalled = true;
     hand_back_unwanted(scheduler, &scheduler->queued);
-    while (ticket->state != STENO_TICKET_WITH_CLIENT)
-        steno_condition_wait(&ticket->client->has_news, &scheduler->lock);
     steno_mutex_unlock(&scheduler->lock);
-}
-
-uint64_t steno_scheduler_news(steno_scheduler *scheduler, const steno_client *client)
-{
-    steno_mutex_lock(&scheduler->lock);
-    const uint64_t news = client->news;
-    steno_mutex_unlock(&scheduler->lock);
-    return news;
-}
-
-bool steno_scheduler_await(steno_scheduler *scheduler, steno_client *client, uint64_t news, double deadline)
-{
-    steno_mutex_lock(&scheduler->lock);
-    while (client->news == news && steno_condition_wait_until(&client->has_news, &scheduler->lock, deadline))
-        continue;
-    const bool has_news = client->news != news;
-    steno_mutex_unlock(&scheduler->lock);
-    return has_news;
-}
-
-bool steno_scheduler_is_quiet(steno_scheduler *scheduler, const steno_client *client, uint64_t news)
-{
-    steno_mutex_lock(&scheduler->lock);
-    const bool is_quiet = client->news == news && client->promised == 0;
-    steno_mutex_unlock(&scheduler->lock);
-    return is_quiet;
-}
-
-void steno_scheduler_notify(steno_scheduler *scheduler, steno_client *client)
-{
-    steno_mutex_lock(&scheduler->lock);
-    tell(client);
-    steno_mutex_unlock(&scheduler->lock);
-}
-
-void steno_scheduler_promise(steno_scheduler *scheduler, steno_client *client)
-{
-    steno_mutex_lock(&scheduler->lock);
-    client->promised++;
-    steno_mutex_unlock(&scheduler->lock);
-}
-
-void steno_scheduler_keep_promise(steno_scheduler *scheduler, steno_client *client)
-{
-    steno_mutex_lock(&scheduler->lock);
-    client->promised--;
-    tell(client);
-    steno_mutex_unlock(&scheduler->lock);
-}
-
-void steno_scheduler_cancel(steno_scheduler *scheduler, steno_client *client)
-{
-    steno_mutex_lock(&scheduler->lock);
-    client->is_cancelled = true;
-    tell(client);
-    steno_mutex_unlock(&scheduler->lock);
+    steno_client *client = ticket->client;
+    for (uint64_t news = steno_client_news(client); atomic_load(&ticket->is_out);
+         news = steno_client_news(client))
+        steno_client_await(client, news, INFINITY);
 }

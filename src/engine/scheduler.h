@@ -4,24 +4,8 @@
 #ifndef STENO_ENGINE_SCHEDULER_H
 #define STENO_ENGINE_SCHEDULER_H
 
-#include "base/thread.h"
+#include "engine/client.h"
 #include "models/family.h"
-
-#include <stdatomic.h>
-
-/* A stream, as the scheduler sees it. Only the scheduler's functions touch it. */
-typedef struct steno_client {
-    steno_condition has_news;
-    uint64_t news; /* counts whatever might end its reader's wait */
-    int promised;  /* news that is sure to come: of tickets that are out, and of chores */
-    bool is_cancelled;
-} steno_client;
-
-typedef enum steno_ticket_state {
-    STENO_TICKET_WITH_CLIENT,
-    STENO_TICKET_QUEUED,
-    STENO_TICKET_ADMITTED,
-} steno_ticket_state;
 
 typedef enum steno_priority {
     STENO_PRIORITY_USUAL,
@@ -38,12 +22,18 @@ typedef struct steno_ticket {
     /* Each run goes on from what the last one left in the network. If that is gone, the ticket comes back
      * with STENO_AGAIN, and the job has to be rewound. */
     bool is_stream;
-    steno_error error;                /* how it went, once it is back */
-    const steno_network *history;     /* where a stream last ran */
-    _Atomic steno_ticket_state state; /* also read without the lock */
+    atomic_bool is_out;           /* the client may read it at any time */
+    steno_error error;            /* how it went, once it is back */
+    const steno_network *history; /* where a stream last ran */
     bool is_recalled, has_given_way;
     struct steno_ticket *next;
 } steno_ticket;
+
+/* In order of priority, and within that of arrival. */
+typedef struct steno_tickets {
+    steno_ticket *first;
+    steno_ticket *latest; /* to arrive, or NULL if it has left: the next most likely belongs behind it */
+} steno_tickets;
 
 /* Its functions are called on the scheduler's thread, each at most once. */
 typedef struct steno_standby {
@@ -60,9 +50,9 @@ typedef struct steno_scheduler {
     steno_standby standby; /* all zeros: none */
     steno_error breakdown; /* of a standby that could not take over; then nothing runs any more */
     steno_thread thread;
-    steno_mutex lock; /* guards what follows, and every client and ticket */
+    steno_mutex lock; /* guards what follows, and every ticket that is out */
     steno_condition has_work;
-    steno_ticket *queued, *admitted;
+    steno_tickets queued, admitted;
     atomic_bool is_stopping;
 } steno_scheduler;
 
@@ -72,21 +62,7 @@ steno_status steno_scheduler_start(steno_scheduler *scheduler, const steno_famil
 void steno_scheduler_stop(steno_scheduler *scheduler);
 
 void steno_scheduler_submit(steno_scheduler *scheduler, steno_ticket *ticket);
-bool steno_ticket_is_back(const steno_ticket *ticket);
 /* Takes a ticket back, done or not; waits for the slice that is running. */
 void steno_scheduler_recall(steno_scheduler *scheduler, steno_ticket *ticket);
-
-/* To wait without missing anything: take the news count, look at the tickets, then wait for another count. */
-uint64_t steno_scheduler_news(steno_scheduler *scheduler, const steno_client *client);
-/* False if the deadline passed first. */
-bool steno_scheduler_await(steno_scheduler *scheduler, steno_client *client, uint64_t news, double deadline);
-/* Whether the count is still the same, and no news is promised. */
-bool steno_scheduler_is_quiet(steno_scheduler *scheduler, const steno_client *client, uint64_t news);
-void steno_scheduler_notify(steno_scheduler *scheduler, steno_client *client);
-/* For work of the client's on other threads: before it starts, and once it is done. */
-void steno_scheduler_promise(steno_scheduler *scheduler, steno_client *client);
-void steno_scheduler_keep_promise(steno_scheduler *scheduler, steno_client *client);
-/* All its tickets, present and future, come back cancelled. */
-void steno_scheduler_cancel(steno_scheduler *scheduler, steno_client *client);
 
 #endif

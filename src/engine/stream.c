@@ -14,7 +14,6 @@
 struct steno_stream {
     steno_model *model;
     steno_client client;
-    atomic_bool is_cancelled;
 
     steno_mutex lock; /* guards what follows */
     steno_recording recording;
@@ -71,8 +70,7 @@ steno_status steno_stream_open(steno_stream **opened, steno_model *model, const 
     stream->model = steno_model_hold(model);
     stream->known_model = steno_model_get_info(model);
     stream->sample_rate = options.sample_rate;
-    atomic_init(&stream->is_cancelled, false);
-    steno_condition_init(&stream->client.has_news);
+    steno_client_init(&stream->client);
     steno_mutex_init(&stream->lock);
     const steno_status status = open_recording(stream, options, error);
     if (status == STENO_OK)
@@ -86,8 +84,8 @@ void steno_stream_cancel(steno_stream *stream)
 {
     if (!stream)
         return;
-    atomic_store(&stream->is_cancelled, true);
-    steno_scheduler_cancel(&stream->model->scheduler, &stream->client);
+    atomic_store(&stream->client.is_cancelled, true);
+    steno_client_notify(&stream->client);
 }
 
 void steno_stream_close(steno_stream *stream)
@@ -99,7 +97,7 @@ void steno_stream_close(steno_stream *stream)
     steno_timeline_give_back(&stream->recording.timeline, stream->reported);
     steno_recording_close(&stream->recording);
     steno_mutex_destroy(&stream->lock);
-    steno_condition_destroy(&stream->client.has_news);
+    steno_client_destroy(&stream->client);
     steno_model_close(stream->model);
     free(stream);
 }
@@ -107,7 +105,7 @@ void steno_stream_close(steno_stream *stream)
 /* Does what can be done now. Once it has failed, it gives that failure for good. */
 static steno_status advance(steno_stream *stream, steno_error *error)
 {
-    if (stream->failure.status == STENO_OK && atomic_load(&stream->is_cancelled))
+    if (stream->failure.status == STENO_OK && atomic_load(&stream->client.is_cancelled))
         steno_error_set(&stream->failure, STENO_ERROR_CANCELLED, "the stream was cancelled");
     if (stream->failure.status == STENO_OK && stream->live)
         steno_live_advance(stream->live, &stream->failure);
@@ -152,7 +150,7 @@ static steno_status end_input(steno_stream *stream, steno_status status, steno_e
     if (status == STENO_OK)
         status = advance(stream, error);
     steno_mutex_unlock(&stream->lock);
-    steno_scheduler_notify(&stream->model->scheduler, &stream->client);
+    steno_client_notify(&stream->client);
     return status;
 }
 
@@ -284,17 +282,16 @@ static steno_status take_event(steno_stream *stream, steno_error *error)
 static steno_status await_event(steno_stream *stream, const steno_event **event, double deadline,
                                 bool waits_for_audio, steno_error *error)
 {
-    steno_scheduler *scheduler = &stream->model->scheduler;
     for (;;) {
-        const uint64_t news = steno_scheduler_news(scheduler, &stream->client);
+        const uint64_t news = steno_client_news(&stream->client);
         steno_mutex_lock(&stream->lock);
         const steno_status status = take_event(stream, error);
         steno_mutex_unlock(&stream->lock);
         *event = status == STENO_OK ? &stream->event : NULL;
         if (status != STENO_AGAIN)
             return status;
-        if ((!waits_for_audio && steno_scheduler_is_quiet(scheduler, &stream->client, news)) ||
-            !steno_scheduler_await(scheduler, &stream->client, news, deadline))
+        if ((!waits_for_audio && steno_client_is_quiet(&stream->client, news)) ||
+            !steno_client_await(&stream->client, news, deadline))
             return STENO_FAIL(error, STENO_AGAIN, "no event came in time");
     }
 }

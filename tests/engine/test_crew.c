@@ -67,8 +67,8 @@ static hearing *open_hearing(int threads)
 {
     hearing *it = support_allocate(1, sizeof *it);
     it->model = parrot_open(threads);
-    steno_condition_init(&it->client.has_news);
-    const steno_crew crew = {it->model->runtime->pool, &it->model->scheduler, &it->client};
+    steno_client_init(&it->client);
+    const steno_crew crew = {it->model->runtime->pool, &it->client};
     const steno_stream_options options = fixture_stream_options();
     assert_ok(steno_listener_open(&it->listener, threads > 1 ? crew : STENO_NO_CREW, &options, &error));
     return it;
@@ -78,7 +78,7 @@ static void close_hearing(hearing *it)
 {
     steno_listener_close(&it->listener);
     assert_int_equal(it->client.promised, 0);
-    steno_condition_destroy(&it->client.has_news);
+    steno_client_destroy(&it->client);
     steno_tape_free(&it->tape);
     steno_model_close(it->model);
     free(it);
@@ -139,13 +139,12 @@ static void marks_depend_on_neither_threads_nor_writes(void **state)
 
 static void collect_on_news(hearing *it)
 {
-    steno_scheduler *scheduler = &it->model->scheduler;
     for (;;) {
-        const uint64_t news = steno_scheduler_news(scheduler, &it->client);
+        const uint64_t news = steno_client_news(&it->client);
         assert_ok(steno_listener_collect(&it->listener, &it->tape, &error));
         if (steno_tape_end(&it->tape) - steno_listener_settled(&it->listener, &it->tape) < STRETCH)
             return;
-        assert_true(steno_scheduler_await(scheduler, &it->client, news, steno_clock() + PATIENCE_SECONDS));
+        assert_true(steno_client_await(&it->client, news, steno_clock() + PATIENCE_SECONDS));
     }
 }
 
