@@ -34,7 +34,7 @@ enum {
 typedef struct steno_stretch {
     steno_chunk chunks[STENO_SILERO_BATCH];
     size_t count, heard;
-    steno_silero *vad;
+    steno_silero_state *vad;
     steno_silero_batch *batch;
     steno_chore encoding, judging;
     float probabilities[STENO_SILERO_BATCH];
@@ -63,7 +63,7 @@ static steno_status judge(void *context, steno_error *error)
     return STENO_OK;
 }
 
-static steno_status open_stretches(steno_listener *listener, steno_error *error)
+static steno_status open_stretches(steno_listener *listener, const steno_silero *network, steno_error *error)
 {
     const size_t count = steno_crew_depth(listener->crew, MOST_STRETCHES);
     listener->stretches = calloc(count, sizeof *listener->stretches);
@@ -76,12 +76,12 @@ static steno_status open_stretches(steno_listener *listener, steno_error *error)
         stretch->encoding.work = encode;
         stretch->judging.work = judge;
         stretch->encoding.context = stretch->judging.context = stretch;
-        STENO_TRY(steno_silero_batch_open(&stretch->batch, listener->vad, error));
+        STENO_TRY(steno_silero_batch_open(&stretch->batch, network, error));
     }
     return STENO_OK;
 }
 
-steno_status steno_listener_open(steno_listener *listener, steno_crew crew,
+steno_status steno_listener_open(steno_listener *listener, steno_crew crew, const steno_silero *built_in,
                                  const steno_stream_options *options, steno_error *error)
 {
     *listener = (steno_listener){
@@ -93,9 +93,12 @@ steno_status steno_listener_open(steno_listener *listener, steno_crew crew,
         .shortest_pause = STENO_SAMPLES(options->vad_min_silence_ms) / 1000,
     };
     STENO_TRY(steno_converter_open(&listener->converter, crew, options->sample_rate, error));
+    if (options->vad && options->vad_model)
+        STENO_TRY(steno_silero_open(&listener->own_network, options->vad_model, error));
+    const steno_silero *network = listener->own_network ? listener->own_network : built_in;
     if (options->vad)
-        STENO_TRY(steno_silero_open(&listener->vad, options->vad_model, error));
-    return open_stretches(listener, error);
+        STENO_TRY(steno_silero_state_open(&listener->vad, network, error));
+    return open_stretches(listener, network, error);
 }
 
 void steno_listener_close(steno_listener *listener)
@@ -106,7 +109,8 @@ void steno_listener_close(steno_listener *listener)
     }
     free(listener->stretches);
     steno_converter_close(&listener->converter);
-    steno_silero_close(listener->vad);
+    steno_silero_state_close(listener->vad);
+    steno_silero_close(listener->own_network);
     free(listener->balance.sums.items);
     *listener = (steno_listener){0};
 }

@@ -12,7 +12,8 @@
 typedef struct steno_listener {
     steno_balance balance;
     steno_converter converter;
-    steno_silero *vad; /* or NULL */
+    steno_silero_state *vad;   /* or NULL */
+    steno_silero *own_network; /* if the options name a file */
     steno_crew crew;
     struct steno_stretch *stretches; /* a ring */
     size_t stretch_count, sent, collected;
@@ -36,7 +37,7 @@ typedef struct steno_listener {
 } steno_listener;
 
 /* Close it even after a failure. */
-steno_status steno_listener_open(steno_listener *listener, steno_crew crew,
+steno_status steno_listener_open(steno_listener *listener, steno_crew crew, const steno_silero *built_in,
                                  const steno_stream_options *options, steno_error *error);
 void steno_listener_close(steno_listener *listener);
 

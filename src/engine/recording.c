@@ -45,7 +45,7 @@ steno_status steno_recording_open(steno_recording *recording, steno_model *model
     recording->history = recording->settings.opening;
     recording->settings.opening = (steno_tokens){0};
     keep_last(&recording->history, recording->settings.max_history);
-    return steno_listener_open(&recording->listener, recording->crew, options, error);
+    return steno_listener_open(&recording->listener, recording->crew, model->runtime->vad, options, error);
 }
 
 void steno_recording_close(steno_recording *recording)

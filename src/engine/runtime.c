@@ -24,6 +24,7 @@ static steno_status start(steno_runtime *runtime, const steno_runtime_options *o
     if (options->cache_folder && *options->cache_folder)
         runtime->cache_folder = steno_path_absolute(options->cache_folder);
     STENO_TRY(steno_runtime_open_pool(&runtime->pool, options, error));
+    STENO_TRY(steno_silero_open(&runtime->vad, NULL, error));
     return steno_gpu_open(&runtime->gpu, options, runtime->pool, entry, &runtime->gpu_refusal, error);
 }
 
@@ -62,6 +63,7 @@ void steno_runtime_close(steno_runtime *runtime)
     if (!runtime || atomic_fetch_sub(&runtime->holders, 1) > 1)
         return;
     steno_gpu_close(runtime->gpu);
+    steno_silero_close(runtime->vad);
     steno_pool_close(runtime->pool);
     free(runtime->cache_folder);
     free(runtime);

@@ -1,8 +1,9 @@
-/* What models share: the threads, the GPU and the cache folder. */
+/* What models share: the threads, the GPU, the VAD's weights and the cache folder. */
 #ifndef STENO_ENGINE_RUNTIME_H
 #define STENO_ENGINE_RUNTIME_H
 
 #include "engine/gpu/gpu.h"
+#include "models/silero/silero.h"
 
 #include <stdatomic.h>
 
@@ -12,6 +13,7 @@ struct steno_runtime {
     uint64_t memory_limit;
     char *cache_folder; /* may be NULL */
     steno_pool *pool;
+    steno_silero *vad;       /* the built-in one */
     steno_gpu *gpu;          /* NULL: the CPU */
     steno_error gpu_refusal; /* why the machine's GPU is not used; its status is STENO_OK if it has none */
 };

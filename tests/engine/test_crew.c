@@ -70,7 +70,8 @@ static hearing *open_hearing(int threads)
     steno_client_init(&it->client);
     const steno_crew crew = {it->model->runtime->pool, &it->client};
     const steno_stream_options options = fixture_stream_options();
-    assert_ok(steno_listener_open(&it->listener, threads > 1 ? crew : STENO_NO_CREW, &options, &error));
+    assert_ok(steno_listener_open(&it->listener, threads > 1 ? crew : STENO_NO_CREW, it->model->runtime->vad,
+                                  &options, &error));
     return it;
 }
 

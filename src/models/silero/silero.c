@@ -23,24 +23,27 @@ enum {
 enum { ONE_FRAME, TWO_FRAMES, FOUR_FRAMES };
 
 struct steno_silero {
-    steno_backend *backend; /* it holds the weights of every batch too */
+    steno_backend *backend; /* it holds the weights of every state and batch too */
     unsigned cpu_features;
     steno_silero_spectrum spectrum;
-    steno_linear_weights convolutions[CONVOLUTIONS], input_gates;
+    steno_linear_weights convolutions[CONVOLUTIONS], input_gates, recurrent_gates;
     float *head_weights, *head_bias;
+};
 
+/* This and a batch have a back end of their own, since one thread uses a back end at a time. */
+struct steno_silero_state {
+    const steno_silero *silero;
+    steno_backend *backend;
     steno_program *recur;  /* `hidden` to `recalled` */
     const float *recalled; /* [gates] */
-
-    /* The stream's state. */
     float *hidden;
     float cell[STENO_SILERO_HIDDEN];
 };
 
 struct steno_silero_batch {
     const steno_silero_spectrum *spectrum;
-    steno_backend *backend; /* of its own, since one thread uses a back end at a time */
-    steno_program *encode;  /* `frames` to `encoded` */
+    steno_backend *backend;
+    steno_program *encode; /* `frames` to `encoded` */
     steno_silero_frames frames;
     const float *encoded; /* a run's rows of `driven` */
     size_t chunks;
@@ -99,10 +102,14 @@ static steno_view project_to_gates(steno_loader *loader, steno_plan *plan, steno
     return out;
 }
 
+static steno_status open_backend(steno_backend **backend, const steno_silero *silero, steno_error *error)
+{
+    return steno_cpu_backend_open(backend, NULL, STENO_PRECISION_F32, silero->cpu_features, error);
+}
+
 static steno_status load_batch(steno_silero_batch *batch, const steno_silero *silero, steno_error *error)
 {
-    STENO_TRY(
-        steno_cpu_backend_open(&batch->backend, NULL, STENO_PRECISION_F32, silero->cpu_features, error));
+    STENO_TRY(open_backend(&batch->backend, silero, error));
     steno_loader *loader = &(steno_loader){.backend = batch->backend};
     steno_plan plan = {.limits = counts_of(RUN)};
     const signal spectra = load_signal(loader, STENO_SILERO_FRAMES, STENO_SILERO_BINS, STENO_BUFFER_INPUT);
@@ -128,25 +135,31 @@ static steno_status load(steno_silero *silero, const steno_blueprint *blueprint,
 {
     static const char *const convolutions[CONVOLUTIONS] = {"conv0", "conv1", "conv2", "conv3"};
     silero->cpu_features = steno_cpu_features();
-    STENO_TRY(
-        steno_cpu_backend_open(&silero->backend, NULL, STENO_PRECISION_F32, silero->cpu_features, error));
+    STENO_TRY(open_backend(&silero->backend, silero, error));
     steno_silero_spectrum_init(&silero->spectrum);
     steno_loader *loader = &(steno_loader){.blueprint = blueprint, .backend = silero->backend};
     for (int i = 0; i < CONVOLUTIONS; i++)
         silero->convolutions[i] = steno_load_convolution(loader, convolutions[i]);
     silero->input_gates = steno_load_linear(loader, "lstm.input");
+    silero->recurrent_gates = steno_load_linear(loader, "lstm.recurrent");
     silero->head_weights = steno_load_floats(loader, "head.weight");
     silero->head_bias = steno_load_floats(loader, "head.bias");
+    return steno_loader_status(loader, error);
+}
 
+static steno_status load_state(steno_silero_state *state, const steno_silero *silero, steno_error *error)
+{
+    STENO_TRY(open_backend(&state->backend, silero, error));
+    steno_loader *loader = &(steno_loader){.backend = state->backend};
     steno_plan plan = {.limits = counts_of(1)};
     const steno_view hidden = steno_load_rows(loader, STENO_F32, 1, STENO_SILERO_HIDDEN, STENO_BUFFER_INPUT);
-    const steno_view recalled =
-        project_to_gates(loader, &plan, steno_load_linear(loader, "lstm.recurrent"), hidden);
-    silero->recur = steno_load_program(loader, &plan);
+    const steno_view recalled = project_to_gates(loader, &plan, silero->recurrent_gates, hidden);
+    state->recur = steno_load_program(loader, &plan);
     STENO_TRY(steno_loader_status(loader, error));
 
-    silero->hidden = hidden.buffer->host;
-    silero->recalled = recalled.buffer->host;
+    state->silero = silero;
+    state->hidden = hidden.buffer->host;
+    state->recalled = recalled.buffer->host;
     return STENO_OK;
 }
 
@@ -175,6 +188,25 @@ void steno_silero_close(steno_silero *silero)
     free(silero->head_weights);
     free(silero->head_bias);
     free(silero);
+}
+
+steno_status steno_silero_state_open(steno_silero_state **state, const steno_silero *silero,
+                                     steno_error *error)
+{
+    *state = calloc(1, sizeof **state);
+    const steno_status status = *state ? load_state(*state, silero, error) : STENO_FAIL_MEMORY(error);
+    if (status != STENO_OK) {
+        steno_silero_state_close(*state);
+        *state = NULL;
+    }
+    return status;
+}
+
+void steno_silero_state_close(steno_silero_state *state)
+{
+    if (state)
+        steno_backend_close(state->backend);
+    free(state);
 }
 
 steno_status steno_silero_batch_open(steno_silero_batch **batch, const steno_silero *silero,
@@ -212,38 +244,39 @@ steno_status steno_silero_encode(steno_silero_batch *batch, const float *samples
     return STENO_OK;
 }
 
-void steno_silero_reset(steno_silero *silero)
+void steno_silero_reset(steno_silero_state *state)
 {
-    memset(silero->hidden, 0, STENO_SILERO_HIDDEN * sizeof *silero->hidden);
-    memset(silero->cell, 0, sizeof silero->cell);
+    memset(state->hidden, 0, STENO_SILERO_HIDDEN * sizeof *state->hidden);
+    memset(state->cell, 0, sizeof state->cell);
 }
 
-static steno_status step(steno_silero *silero, const float *driven, steno_error *error)
+static steno_status step(steno_silero_state *state, const float *driven, steno_error *error)
 {
-    STENO_TRY(steno_backend_run(silero->backend, silero->recur, counts_of(1), error));
+    STENO_TRY(steno_backend_run(state->backend, state->recur, counts_of(1), error));
     float gates[STENO_SILERO_GATES];
     for (int i = 0; i < STENO_SILERO_GATES; i++)
-        gates[i] = driven[i] + silero->recalled[i];
-    steno_lstm_step(gates, silero->cell, silero->hidden, STENO_SILERO_HIDDEN);
+        gates[i] = driven[i] + state->recalled[i];
+    steno_lstm_step(gates, state->cell, state->hidden, STENO_SILERO_HIDDEN);
     return STENO_OK;
 }
 
-static float speech_probability(const steno_silero *silero)
+static float speech_probability(const steno_silero_state *state)
 {
+    const steno_silero *silero = state->silero;
     float logit = *silero->head_bias;
     for (int i = 0; i < STENO_SILERO_HIDDEN; i++) {
-        const float rectified = (silero->hidden[i] + fabsf(silero->hidden[i])) / 2; /* with no branch */
+        const float rectified = (state->hidden[i] + fabsf(state->hidden[i])) / 2; /* with no branch */
         logit += silero->head_weights[i] * rectified;
     }
     return 1 / (1 + expf(-logit));
 }
 
-steno_status steno_silero_judge(steno_silero *silero, const steno_silero_batch *batch, float *probabilities,
-                                steno_error *error)
+steno_status steno_silero_judge(steno_silero_state *state, const steno_silero_batch *batch,
+                                float *probabilities, steno_error *error)
 {
     for (size_t i = 0; i < batch->chunks; i++) {
-        STENO_TRY(step(silero, batch->driven[i], error));
-        probabilities[i] = speech_probability(silero);
+        STENO_TRY(step(state, batch->driven[i], error));
+        probabilities[i] = speech_probability(state);
     }
     return STENO_OK;
 }

@@ -13,16 +13,20 @@ enum {
     STENO_SILERO_BATCH = 128,  /* chunks at most: enough work to be worth handing to another thread */
 };
 
-/* The network and one stream's state; and room to encode a batch. Different batches may be encoded at the
- * same time, and while another is judged. */
+/* The network, which streams may share; one stream's state; and room to encode a batch. Different batches
+ * may be encoded at the same time, and while another is judged. */
 typedef struct steno_silero steno_silero;
+typedef struct steno_silero_state steno_silero_state;
 typedef struct steno_silero_batch steno_silero_batch;
 
 /* `path` is a ggml or ONNX file, or NULL for the built-in v6.2. */
 steno_status steno_silero_open(steno_silero **silero, const char *path, steno_error *error);
 void steno_silero_close(steno_silero *silero);
 
-/* Close it before the network. */
+/* Close these before the network. */
+steno_status steno_silero_state_open(steno_silero_state **state, const steno_silero *silero,
+                                     steno_error *error);
+void steno_silero_state_close(steno_silero_state *state);
 steno_status steno_silero_batch_open(steno_silero_batch **batch, const steno_silero *silero,
                                      steno_error *error);
 void steno_silero_batch_close(steno_silero_batch *batch);
@@ -32,9 +36,9 @@ void steno_silero_batch_close(steno_silero_batch *batch);
 steno_status steno_silero_encode(steno_silero_batch *batch, const float *samples, size_t chunks,
                                  steno_error *error);
 /* One probability for each of the batch's chunks. */
-steno_status steno_silero_judge(steno_silero *silero, const steno_silero_batch *batch, float *probabilities,
-                                steno_error *error);
+steno_status steno_silero_judge(steno_silero_state *state, const steno_silero_batch *batch,
+                                float *probabilities, steno_error *error);
 /* The next batch to be judged starts a stream. */
-void steno_silero_reset(steno_silero *silero);
+void steno_silero_reset(steno_silero_state *state);
 
 #endif

@@ -19,19 +19,38 @@ typedef struct verdicts {
     float of[CHUNKS];
 } verdicts;
 
+typedef struct ear {
+    steno_silero *silero;
+    steno_silero_state *state;
+} ear;
+
+static ear open_ear(const char *path)
+{
+    ear it = {0};
+    assert_ok(steno_silero_open(&it.silero, path, &error));
+    assert_ok(steno_silero_state_open(&it.state, it.silero, &error));
+    return it;
+}
+
+static void close_ear(ear it)
+{
+    steno_silero_state_close(it.state);
+    steno_silero_close(it.silero);
+}
+
 /* Batches of up to `longest` chunks, of random sizes. Before the samples there are zeros. */
-static verdicts hear(steno_silero *silero, const float *samples, int longest)
+static verdicts hear(ear it, const float *samples, int longest)
 {
     float *padded = support_allocate(STENO_SILERO_CONTEXT + SAMPLES, sizeof *padded);
     memcpy(padded + STENO_SILERO_CONTEXT, samples, SAMPLES * sizeof *padded);
     steno_silero_batch *batch = NULL;
-    assert_ok(steno_silero_batch_open(&batch, silero, &error));
+    assert_ok(steno_silero_batch_open(&batch, it.silero, &error));
     steno_random random = {.seed = 2};
     verdicts heard = {0};
     for (int first = 0, count = 0; first < CHUNKS; first += count) {
         count = steno_random_int(&random, 0, STENO_MIN(longest, CHUNKS - first));
         assert_ok(steno_silero_encode(batch, padded + (size_t)first * CHUNK, (size_t)count, &error));
-        assert_ok(steno_silero_judge(silero, batch, heard.of + first, &error));
+        assert_ok(steno_silero_judge(it.state, batch, heard.of + first, &error));
     }
     steno_silero_batch_close(batch);
     free(padded);
@@ -40,10 +59,9 @@ static verdicts hear(steno_silero *silero, const float *samples, int longest)
 
 static verdicts listen_with(const char *path, const float *samples)
 {
-    steno_silero *silero = NULL;
-    assert_ok(steno_silero_open(&silero, path, &error));
-    const verdicts heard = hear(silero, samples, STENO_SILERO_BATCH);
-    steno_silero_close(silero);
+    const ear it = open_ear(path);
+    const verdicts heard = hear(it, samples, STENO_SILERO_BATCH);
+    close_ear(it);
     return heard;
 }
 
@@ -116,14 +134,28 @@ static void splits_and_resets_change_no_bit(void **state)
     static const int longest_pieces[] = {1, 3, 30};
     float *samples = babble();
     const verdicts whole = listen_with(NULL, samples);
-    steno_silero *silero = NULL;
-    assert_ok(steno_silero_open(&silero, NULL, &error));
+    const ear it = open_ear(NULL);
     for (size_t i = 0; i < STENO_COUNT(longest_pieces); i++) {
-        const verdicts split = hear(silero, samples, longest_pieces[i]);
+        const verdicts split = hear(it, samples, longest_pieces[i]);
         expect_near(split.of, whole.of, CHUNKS, 0);
-        steno_silero_reset(silero);
+        steno_silero_reset(it.state);
     }
-    steno_silero_close(silero);
+    close_ear(it);
+    free(samples);
+}
+
+static void streams_share_a_network_but_no_state(void **state)
+{
+    (void)state;
+    float *samples = babble();
+    const ear first = open_ear(NULL);
+    ear second = {first.silero, NULL};
+    assert_ok(steno_silero_state_open(&second.state, first.silero, &error));
+    const verdicts earlier = hear(first, samples, STENO_SILERO_BATCH);
+    const verdicts later = hear(second, samples, STENO_SILERO_BATCH);
+    expect_near(later.of, earlier.of, CHUNKS, 0);
+    steno_silero_state_close(second.state);
+    close_ear(first);
     free(samples);
 }
 
@@ -151,18 +183,17 @@ static void faint_sound_and_long_silence_make_no_denormals(void **state)
     (void)state;
     static const float gains[] = {1e-12F, 1e-20F, 1e-40F, 0, 0, 0};
     float *loud = babble(), *samples = silence();
-    steno_silero *silero = NULL;
-    assert_ok(steno_silero_open(&silero, NULL, &error));
-    verdicts heard = hear(silero, loud, STENO_SILERO_BATCH);
+    const ear it = open_ear(NULL);
+    verdicts heard = hear(it, loud, STENO_SILERO_BATCH);
     for (size_t part = 0; part < STENO_COUNT(gains); part++) {
         for (int i = 0; i < SAMPLES; i++)
             samples[i] = gains[part] * loud[i];
         feclearexcept(FE_UNDERFLOW);
-        heard = hear(silero, samples, STENO_SILERO_BATCH);
+        heard = hear(it, samples, STENO_SILERO_BATCH);
         assert_false(fetestexcept(FE_UNDERFLOW));
     }
     assert_true(heard.of[CHUNKS - 1] < 0.01F);
-    steno_silero_close(silero);
+    close_ear(it);
     free(loud);
     free(samples);
 }
@@ -281,6 +312,7 @@ int main(void)
         cmocka_unit_test(silence_and_a_tone_give_the_known_values),
         cmocka_unit_test(speech_gives_the_known_values),
         cmocka_unit_test(splits_and_resets_change_no_bit),
+        cmocka_unit_test(streams_share_a_network_but_no_state),
         cmocka_unit_test(a_spike_does_not_deafen_the_stream),
         cmocka_unit_test(faint_sound_and_long_silence_make_no_denormals),
         cmocka_unit_test(the_published_files_agree_with_the_built_in_weights),
