@@ -95,9 +95,9 @@ static steno_samples sentences(void)
 {
     static const double silences[] = {0.3, 1.06, 4, 0, 1.5, 0.01};
     steno_samples samples = {0};
-    for (size_t i = 0; i < STENO_COUNT(silences); i++) {
+    for (size_t i = 0; i < 2 * STENO_COUNT(silences); i++) {
         fixture_append_audio(&samples, support_shared_path("fixtures/speech/en-01.flac"));
-        fixture_append_silence(&samples, silences[i]);
+        fixture_append_silence(&samples, silences[i % STENO_COUNT(silences)]);
     }
     return samples;
 }
@@ -163,7 +163,8 @@ static void the_writer_leaves_the_vad_to_the_crew_but_cannot_run_far_ahead(void 
     }
     expect_at_gate(WORKERS);
 
-    const size_t start = (size_t)4 * SECOND;
+    const size_t start = (size_t)4 * STRETCH;
+    assert_true(samples.count > (size_t)12 * STRETCH);
     hear(it, samples.items, start);
     assert_int_equal(steno_listener_settled(&it->listener, &it->tape), 0);
     hear(it, samples.items + start, samples.count - start); /* so it has to lend a hand */
