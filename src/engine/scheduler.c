@@ -153,11 +153,12 @@ static void run(void *context)
         }
         steno_mutex_unlock(&scheduler->lock);
         steno_error outcome = work(scheduler);
-        steno_mutex_lock(&scheduler->lock);
-        if (outcome.status != STENO_OK && scheduler->standby.take_over)
-            change_network(scheduler, &outcome);
-        else
+        const bool gives_up = outcome.status != STENO_OK && scheduler->standby.take_over;
+        if (!gives_up) /* still without the lock, which the streams that it wakes may want */
             hand_back_ended(scheduler, &outcome);
+        steno_mutex_lock(&scheduler->lock);
+        if (gives_up)
+            change_network(scheduler, &outcome);
     }
     steno_mutex_unlock(&scheduler->lock);
 }

@@ -314,6 +314,8 @@ static void live_work_takes_the_place_of_a_file(void **state)
         steno_thread_yield();
     talk *caller = say_twice(*state, talk_options(), TALK_SAMPLES(2), 0);
     assert_string_equal(caller->utterances[1].text, PARROT_RESCUE);
+    while (parrot.admissions == 1) /* the live result does not wait for the file to be let in again */
+        steno_thread_yield();
     assert_int_equal(parrot.admissions, 2);
     steno_stream_close(file);
     free(caller);
