@@ -10,7 +10,7 @@
 #include "engine/model.h"
 #include "models/conformer/shape.h"
 
-#define TOKENS_PER_SECOND 3.5F
+#define TOKENS_PER_SECOND 3.6F /* 3.5 of a recording, whose pauses are skipped */
 #define FRAMES_PER_SECOND 12.5F
 #define CHANNEL_REACH 3.0F /* either side of 0, after a layer norm */
 #define RULED_OUT (-30.0F)

@@ -23,8 +23,9 @@ typedef struct job_tally {
 /* Any thread may count an event, but only one the streams' ends. */
 static inline void job_count(job_tally *tally, const steno_event *event)
 {
-    if (event->segment)
-        tally->tokens += event->segment->token_count;
+    /* A live stream's last tokens are of the padding after its end. */
+    for (size_t i = 0; event->segment && i < event->segment->token_count; i++)
+        tally->tokens += event->segment->token_details[i].start < event->progress->duration;
     if (event->warning)
         tally->warnings++;
     if (event->type == STENO_EVENT_END)
