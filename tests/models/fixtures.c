@@ -36,6 +36,7 @@ steno_model *fixture_open_model(const char *path, fixture_setup setup)
     steno_model_options_init(&options, sizeof options);
     options.precision = setup.precision;
     options.max_beam_size = setup.max_beam_size;
+    options.max_live_streams = setup.max_live_streams;
     steno_model *model;
     assert_ok(steno_runtime_open(&options.runtime, &runtime_options, &error));
     assert_ok(steno_model_open(&model, path, &options, &error));

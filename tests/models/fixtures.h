@@ -13,7 +13,7 @@ const char *fixture_generated_whisper(int mels, int vocabulary);
 typedef struct fixture_setup {
     const char *device; /* NULL: the CPU */
     steno_precision precision;
-    int threads, max_beam_size;
+    int threads, max_beam_size, max_live_streams;
     uint64_t memory_limit;
 } fixture_setup;
 

@@ -27,10 +27,10 @@ bool steno_transducer_admit(steno_network *head, steno_job *job_head)
     transducer_lane *lane = lane_of(head, job);
     if (!is_stream(job) && lane->count == head->max_jobs)
         return false;
-    transducer_job **link = &lane->jobs;
+    transducer_job **link = lane->last ? &lane->last->next : &lane->jobs;
     while (*link)
         link = &(*link)->next;
-    *link = job;
+    lane->last = *link = job;
     lane->count++;
     job->next = NULL;
     job->phase = TRANSDUCER_AWAITS_ENCODER;
@@ -55,6 +55,8 @@ void steno_transducer_dismiss(steno_network *head, steno_job *job_head)
         link = &(*link)->next;
     *link = job->next;
     lane->count--;
+    if (lane->last == job)
+        lane->last = NULL;
 }
 
 static bool has_job_in(const transducer_lane *lane, transducer_phase phase)
@@ -196,7 +198,9 @@ steno_status steno_transducer_advance(steno_network *head, steno_error *error)
     while (!lane->jobs && lane != files)
         lane++;
     const bool searches = has_job_in(lane, TRANSDUCER_SEARCHES);
-    const bool encodes = !searches || (network->has_gpu && lane == files);
+    /* Beside the encoder, a search's result waits for it. Only a crowd of live jobs gains by that. */
+    const bool overlaps = network->has_gpu && (lane == files || lane->count >= TRANSDUCER_STEP_ROWS);
+    const bool encodes = !searches || overlaps;
     if (encodes && !has_job_in(lane, TRANSDUCER_IN_ENCODER))
         start_encoder(lane);
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 /* Most of RNNT's frames are blank and leave the predictor as it is, and a few rows cost little more than the
- * read of the joint's weights that one needs. So a step looks at several frames, in case. */
-enum { RNNT_FRAMES_AT_ONCE = 3 };
+ * read of the joint's weights that one needs. So a step of few rows looks at several frames, in case. */
+enum { RNNT_FRAMES_AT_ONCE = 3, FEW_ROWS = 16 };
 
 bool steno_greedy_open(transducer_greedy *greedy, const transducer_search *search, int frames)
 {
@@ -45,9 +45,10 @@ bool steno_greedy_is_done(const transducer_greedy *greedy)
 bool steno_greedy_ask(transducer_greedy *greedy, transducer_decoder *decoder)
 {
     const transducer_search *search = greedy->search;
-    const int useful = search->shape->predictor_layers == 0  ? TRANSDUCER_STEP_ROWS
-                       : search->shape->durations.count == 0 ? RNNT_FRAMES_AT_ONCE
-                                                             : 1;
+    const bool looks_ahead = search->shape->durations.count == 0 && decoder->rows < FEW_ROWS;
+    const int useful = search->shape->predictor_layers == 0 ? TRANSDUCER_STEP_ROWS
+                       : looks_ahead                        ? RNNT_FRAMES_AT_ONCE
+                                                            : 1;
     const int room = STENO_MIN(useful, TRANSDUCER_STEP_ROWS - decoder->rows);
     greedy->first_row = decoder->rows;
     greedy->rows = (int)STENO_MIN(room, search->end_frame - greedy->frame);

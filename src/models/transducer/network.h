@@ -16,6 +16,7 @@ enum { TRANSDUCER_STREAMS, TRANSDUCER_LIVE_WINDOWS, TRANSDUCER_WINDOWS, TRANSDUC
 typedef struct transducer_lane {
     conformer_encoder *encoder;
     struct transducer_job *jobs;
+    struct transducer_job *last; /* or NULL if that has to be found */
     int count;
 } transducer_lane;
 

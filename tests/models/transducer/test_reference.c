@@ -243,6 +243,47 @@ static void streams_equal_whole_clips_however_they_are_split(void **state)
     steno_model_close(model);
 }
 
+/* As on a GPU, half of them are searched while the others are encoded. */
+static void a_crowd_of_streams_overlaps_and_equals_one_alone(void **state)
+{
+    enum { CROWD = TRANSDUCER_STEP_ROWS, SAMPLES = 20000 };
+    steno_model *model = trained_open(
+        *state,
+        (fixture_setup){.precision = STENO_PRECISION_F32, .threads = 2, .max_live_streams = 1 + CROWD});
+    ((transducer_network *)model->network)->has_gpu = true;
+    const steno_family *family = steno_model_family(model);
+    const steno_streaming *streaming = model->network->streaming;
+    const float *samples = trained_clip("speech/es-02.flac")->items;
+    steno_job *jobs[1 + CROWD];
+    for (int i = 0; i <= CROWD; i++) {
+        assert_ok(
+            streaming->open(model->network, &(steno_style){0}, STENO_DETECT_LANGUAGE, 80, &jobs[i], &error));
+        assert_int_equal(streaming->feed(jobs[i], samples, SAMPLES), SAMPLES);
+    }
+    run(model, &jobs[CROWD], 1);
+    for (int i = 0; i < CROWD; i++) {
+        assert_true(family->admit(model->network, jobs[i]));
+        while (i == CROWD / 2 - 1 && ((transducer_job *)jobs[i])->phase < TRANSDUCER_SEARCHES)
+            assert_ok(family->advance(model->network, &error));
+    }
+    assert_ok(family->advance(model->network, &error));
+    assert_int_not_equal(((transducer_job *)jobs[CROWD / 2])->phase, TRANSDUCER_AWAITS_ENCODER);
+
+    const transducer_tokens *alone = &((transducer_job *)jobs[CROWD])->greedy.tokens;
+    assert_true(alone->count > 0);
+    for (int i = 0; i < CROWD; i++) {
+        finish(model, jobs[i]);
+        const transducer_tokens *tokens = &((transducer_job *)jobs[i])->greedy.tokens;
+        assert_int_equal(tokens->count, alone->count);
+        for (size_t at = 0; at < alone->count; at++)
+            assert_true(tokens->items[at].id == alone->items[at].id &&
+                        tokens->items[at].probability == alone->items[at].probability);
+        family->free_job(jobs[i]);
+    }
+    family->free_job(jobs[CROWD]);
+    steno_model_close(model);
+}
+
 static void a_reset_forgets_everything(void **state)
 {
     steno_model *model = trained_open(*state, exact);
@@ -302,6 +343,7 @@ int main(void)
         TRAINED_TEST(whole_clips_equal_the_reference, nemotron),
         TRAINED_TEST(windows_that_overlap_equal_the_reference, tdt),
         TRAINED_TEST(streams_equal_whole_clips_however_they_are_split, nemotron),
+        TRAINED_TEST(a_crowd_of_streams_overlaps_and_equals_one_alone, nemotron),
         TRAINED_TEST(a_reset_forgets_everything, nemotron),
         TRAINED_TEST(an_empty_stream_ends_and_slots_are_given_back, nemotron),
     };
