@@ -66,15 +66,15 @@ steno_status steno_vulkan_count_lanes(steno_vulkan_gauges *gauges, uint32_t *lan
     const steno_vulkan_kernel kernel = {.shader = STENO_SHADER_LANES,
                                         .threads = COUNTED_SUBGROUPS * device->plan.lanes,
                                         .lanes = device->plan.lanes};
-    VkPipeline pipeline;
+    steno_vulkan_pipeline pipeline = {.kernel = kernel};
     steno_vulkan_region out;
-    STENO_TRY(steno_vulkan_pipeline_get(device, &kernel, &pipeline, error));
+    STENO_TRY(steno_vulkan_pipelines_get(device, &pipeline, 1, 1, error));
     STENO_TRY(steno_vulkan_heap_take(device, &gauges->heap, kernel.threads * sizeof(uint32_t), &out, error));
     memset(out.host, 0, (size_t)out.size);
 
     STENO_TRY(steno_vulkan_commands_begin(device, gauges->commands, error));
     STENO_TRY(bind_output(gauges, &out, error));
-    device->api.vkCmdBindPipeline(gauges->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    device->api.vkCmdBindPipeline(gauges->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle);
     device->api.vkCmdDispatch(gauges->commands, 1, 1, 1);
     steno_vulkan_barrier(device, gauges->commands, STENO_VULKAN_SHADERS, STENO_VULKAN_HOST);
     STENO_TRY(run_commands(gauges, error));

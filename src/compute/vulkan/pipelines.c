@@ -117,17 +117,28 @@ void *steno_vulkan_cache_end(steno_vulkan_device *device, size_t *size)
 
 /* ---- Compiling ------------------------------------------------------------------------------------- */
 
+enum { MOST_COMPILERS = 8 };
+
 typedef struct compilation {
     steno_vulkan_device *device;
     VkShaderModule module;
     steno_vulkan_pipeline pipeline;
     VkResult result;
+    double seconds;
+    steno_thread thread;
 } compilation;
+
+/* Kernels that are compiled side by side. They are of one shader, so that a crash can be laid at its door. */
+typedef struct compilations {
+    compilation of[MOST_COMPILERS];
+    int count;
+} compilations;
 
 static void run_compiler(void *context)
 {
     compilation *job = context;
     const steno_vulkan_kernel *kernel = &job->pipeline.kernel;
+    const double start = steno_clock();
     VkSpecializationMapEntry entries[offsetof(steno_vulkan_kernel, shader) / sizeof(uint32_t)];
     for (uint32_t i = 0; i < STENO_COUNT(entries); i++)
         entries[i] = (VkSpecializationMapEntry){i, i * (uint32_t)sizeof(uint32_t), sizeof(uint32_t)};
@@ -147,58 +158,100 @@ static void run_compiler(void *context)
         .layout = job->device->pipelines.layout};
     job->result = job->device->api.vkCreateComputePipelines(job->device->handle, job->device->cache, 1, &info,
                                                             NULL, &job->pipeline.handle);
+    job->seconds = steno_clock() - start;
 }
 
-/* Shader compilers recurse deeply, and the caller's stack may be small, so they get a thread of ours. */
-static steno_status compile(steno_vulkan_device *device, const steno_vulkan_kernel *kernel,
+/* Keeps the pipeline if there is one, and gives the first failure. */
+static steno_status collect(steno_vulkan_device *device, compilation *job, steno_status status,
                             steno_error *error)
 {
-    if (!STENO_ARRAY_RESERVE(&device->pipelines.compiled, 1))
-        return STENO_FAIL_MEMORY(error);
-    compilation job = {.device = device, .pipeline.kernel = *kernel};
-    const VkShaderModuleCreateInfo module = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                             .codeSize = *shaders[kernel->shader].size,
-                                             .pCode = shaders[kernel->shader].code};
-    STENO_TRY(STENO_VULKAN_CREATE(device, error, vkCreateShaderModule, &module, &job.module));
-    const double start = steno_clock();
-    steno_thread thread = {0};
-    const steno_status started = steno_thread_start(&thread, run_compiler, &job, error);
-    steno_thread_join(&thread);
-    device->api.vkDestroyShaderModule(device->handle, job.module, NULL);
-    STENO_TRY(started);
-    STENO_TRY(steno_vulkan_check(device, job.result, "vkCreateComputePipelines", NULL, error));
-    device->pipelines.compiled.items[device->pipelines.compiled.count++] = job.pipeline;
+    steno_thread_join(&job->thread);
+    if (job->result != VK_SUCCESS)
+        return status == STENO_OK
+                   ? steno_vulkan_check(device, job->result, "vkCreateComputePipelines", NULL, error)
+                   : status;
+    device->pipelines.compiled.items[device->pipelines.compiled.count++] = job->pipeline;
     steno_log(&device->logger, STENO_LOG_DEBUG, "compiled the kernel %s in %.0f ms",
-              shaders[kernel->shader].name, (steno_clock() - start) * 1e3);
-    return STENO_OK;
-}
-
-static steno_status compile_watched(steno_vulkan_device *device, const steno_vulkan_kernel *kernel,
-                                    steno_error *error)
-{
-    if (!device->watcher)
-        return compile(device, kernel, error);
-    device->watcher(device->watcher_user, shaders[kernel->shader].name);
-    const steno_status status = compile(device, kernel, error);
-    device->watcher(device->watcher_user, NULL);
+              shaders[job->pipeline.kernel.shader].name, job->seconds * 1e3);
     return status;
 }
 
-steno_status steno_vulkan_pipeline_get(steno_vulkan_device *device, const steno_vulkan_kernel *kernel,
-                                       VkPipeline *pipeline, steno_error *error)
+/* Shader compilers recurse deeply, and the caller's stack may be small, so even one gets a thread of ours. */
+static steno_status compile(steno_vulkan_device *device, uint32_t shader, compilations *jobs,
+                            steno_error *error)
 {
-    const steno_vulkan_pipelines *pipelines = &device->pipelines;
+    if (!STENO_ARRAY_RESERVE(&device->pipelines.compiled, (size_t)jobs->count))
+        return STENO_FAIL_MEMORY(error);
+    const VkShaderModuleCreateInfo info = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                           .codeSize = *shaders[shader].size,
+                                           .pCode = shaders[shader].code};
+    VkShaderModule module;
+    STENO_TRY(STENO_VULKAN_CREATE(device, error, vkCreateShaderModule, &info, &module));
+    steno_status status = STENO_OK;
+    for (compilation *job = jobs->of; job < jobs->of + jobs->count && status == STENO_OK; job++) {
+        job->module = module;
+        status = steno_thread_start(&job->thread, run_compiler, job, error);
+    }
+    for (int i = 0; i < jobs->count; i++)
+        status = collect(device, &jobs->of[i], status, error);
+    device->api.vkDestroyShaderModule(device->handle, module, NULL);
+    return status;
+}
+
+static steno_status compile_watched(steno_vulkan_device *device, compilations *jobs, steno_error *error)
+{
+    const uint32_t shader = jobs->of[0].pipeline.kernel.shader;
+    if (device->watcher)
+        device->watcher(device->watcher_user, shaders[shader].name);
+    const steno_status status = compile(device, shader, jobs, error);
+    if (device->watcher)
+        device->watcher(device->watcher_user, NULL);
+    if (status != STENO_OK)
+        steno_error_prefix(error, "cannot compile the kernel %s", shaders[shader].name);
+    return status;
+}
+
+static bool is_same(const steno_vulkan_kernel *a, const steno_vulkan_kernel *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+static VkPipeline find(const steno_vulkan_pipelines *pipelines, const steno_vulkan_kernel *kernel)
+{
+    for (size_t i = 0; i < pipelines->compiled.count; i++)
+        if (is_same(&pipelines->compiled.items[i].kernel, kernel))
+            return pipelines->compiled.items[i].handle;
+    return VK_NULL_HANDLE;
+}
+
+/* The first of the kernels, which is missing, and up to `most` - 1 more like it. */
+static compilations gather(steno_vulkan_device *device, const steno_vulkan_pipeline *wanted, size_t count,
+                           int most)
+{
+    compilations jobs = {0};
+    for (const steno_vulkan_pipeline *it = wanted; it < wanted + count && jobs.count < most; it++) {
+        bool is_new = it->kernel.shader == wanted->kernel.shader && !find(&device->pipelines, &it->kernel);
+        for (int i = 0; is_new && i < jobs.count; i++)
+            is_new = !is_same(&jobs.of[i].pipeline.kernel, &it->kernel);
+        if (is_new)
+            jobs.of[jobs.count++] =
+                (compilation){.device = device, .pipeline.kernel = it->kernel, .result = VK_NOT_READY};
+    }
+    return jobs;
+}
+
+steno_status steno_vulkan_pipelines_get(steno_vulkan_device *device, steno_vulkan_pipeline *wanted,
+                                        size_t count, int threads, steno_error *error)
+{
+    steno_status status = STENO_OK;
     steno_mutex_lock(&device->pipeline_lock);
-    size_t at = 0;
-    while (at < pipelines->compiled.count &&
-           memcmp(&pipelines->compiled.items[at].kernel, kernel, sizeof *kernel) != 0)
-        at++;
-    const steno_status status =
-        at < pipelines->compiled.count ? STENO_OK : compile_watched(device, kernel, error);
-    if (status == STENO_OK)
-        *pipeline = pipelines->compiled.items[at].handle;
-    else
-        steno_error_prefix(error, "cannot compile the kernel %s", shaders[kernel->shader].name);
+    for (size_t i = 0; i < count && status == STENO_OK; i++) {
+        if (!find(&device->pipelines, &wanted[i].kernel)) {
+            compilations jobs = gather(device, wanted + i, count - i, STENO_MIN(threads, MOST_COMPILERS));
+            status = compile_watched(device, &jobs, error);
+        }
+        wanted[i].handle = find(&device->pipelines, &wanted[i].kernel);
+    }
     steno_mutex_unlock(&device->pipeline_lock);
     return status;
 }

@@ -88,8 +88,8 @@ steno_status steno_vulkan_descriptor_pool_create(steno_vulkan_device *device, ui
 steno_status steno_vulkan_descriptor_set_create(steno_vulkan_device *device, VkDescriptorPool pool,
                                                 VkDescriptorSet *set, steno_error *error);
 
-/* Any thread may call it. */
-steno_status steno_vulkan_pipeline_get(steno_vulkan_device *device, const steno_vulkan_kernel *kernel,
-                                       VkPipeline *pipeline, steno_error *error);
+/* Gives each its handle, and compiles those that are new, up to `threads` at once. Any thread may call it. */
+steno_status steno_vulkan_pipelines_get(steno_vulkan_device *device, steno_vulkan_pipeline *wanted,
+                                        size_t count, int threads, steno_error *error);
 
 #endif

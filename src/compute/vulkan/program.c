@@ -3,6 +3,7 @@
  * system's watchdog. */
 #include "compute/vulkan/program.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { CHUNKS_PER_SLICE = 4, MAX_FETCHING_WORKGROUPS = 4096 };
@@ -77,13 +78,13 @@ static steno_status record_dispatch(recorder *record, const steno_vulkan_dispatc
 {
     const steno_vulkan_api *api = &record->device->api;
     VkPipelineLayout layout = record->device->pipelines.layout;
-    VkPipeline pipeline;
+    steno_vulkan_pipeline pipeline = {.kernel = dispatch->kernel};
     VkDescriptorSet set;
-    STENO_TRY(steno_vulkan_pipeline_get(record->device, &dispatch->kernel, &pipeline, error));
+    STENO_TRY(steno_vulkan_pipelines_get(record->device, &pipeline, 1, 1, error));
     STENO_TRY(create_descriptor_set(record, dispatch, &set, error));
-    if (pipeline != record->bound)
-        api->vkCmdBindPipeline(record->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-    record->bound = pipeline;
+    if (pipeline.handle != record->bound)
+        api->vkCmdBindPipeline(record->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle);
+    record->bound = pipeline.handle;
     api->vkCmdBindDescriptorSets(record->commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0,
                                  NULL);
     api->vkCmdPushConstants(record->commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
@@ -157,6 +158,21 @@ static steno_status record_chunk(recorder *record, size_t *next, steno_error *er
     return STENO_VULKAN_CALL(record->device, error, vkEndCommandBuffer, record->commands);
 }
 
+/* Ahead of recording, so that several can be compiled at once. */
+static steno_status compile_kernels(const recorder *record, steno_error *error)
+{
+    const size_t count = record->dispatches.list.count;
+    steno_vulkan_pipeline *wanted = calloc(count + 1, sizeof *wanted);
+    if (!wanted)
+        return STENO_FAIL_MEMORY(error);
+    for (size_t i = 0; i < count; i++)
+        wanted[i].kernel = record->dispatches.list.items[i].kernel;
+    const int threads = steno_pool_threads(record->dispatches.backend->head.pool);
+    const steno_status status = steno_vulkan_pipelines_get(record->device, wanted, count, threads, error);
+    free(wanted);
+    return status;
+}
+
 static steno_status record_program(recorder *record, steno_error *error)
 {
     steno_vulkan_backend *backend = record->dispatches.backend;
@@ -172,6 +188,7 @@ static steno_status record_program(recorder *record, steno_error *error)
                                      &program->counts_input, error));
     STENO_TRY(steno_vulkan_heap_take(record->device, &backend->device_heap, sizeof(steno_counts),
                                      &program->counts_bound, error));
+    STENO_TRY(compile_kernels(record, error));
     STENO_TRY(create_descriptor_pool(record, error));
     size_t next = 0;
     do
