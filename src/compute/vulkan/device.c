@@ -59,9 +59,7 @@ static steno_status create_device(steno_vulkan_device *device, VkPhysicalDevice 
                                      .pNext = cooperative ? &core12 : NULL,
                                      .queueCreateInfoCount = 1,
                                      .pQueueCreateInfos = &queue,
-                                     .enabledExtensionCount = device->plan.reduces ? 2
-                                                              : cooperative        ? 1
-                                                                                   : 0,
+                                     .enabledExtensionCount = cooperative ? 1U + device->plan.reduces : 0,
                                      .ppEnabledExtensionNames = extensions};
     VkDevice handle;
     STENO_TRY(STENO_VULKAN_CALL(device, error, vkCreateDevice, physical, &info, NULL, &handle));

@@ -80,10 +80,9 @@ static void lower_split(steno_vulkan_dispatches *out, steno_vulkan_dispatch *att
     shader_heads *parameters = &attention->parameters.heads;
     const uint32_t limit = (uint32_t)out->limit;
     const bool merges = attention->kernel.shader == STENO_SHADER_ATTENTION_NARROW_COOPERATIVE;
-    /* Whisper's 1500 keys are 12 blocks. The plain kernel's workgroups are lighter, so more fill the device.
-     */
-    const uint32_t most_splits = merges ? 6 : 12,
-                   workgroups = out->backend->device->plan.cores * (merges ? 4 : 11) / 2;
+    /* The plain kernel's workgroups are lighter, so it takes more to fill the device. */
+    const uint32_t workgroups = out->backend->device->plan.cores * (merges ? 4 : 11) / 2;
+    const uint32_t most_splits = merges ? 6 : 12; /* Whisper's 1500 keys are 12 blocks */
     attention->kernel.splits =
         STENO_MIN(STENO_DIVIDE_UP((uint32_t)groups.max_keys, PLAIN_THREADS), most_splits);
     parameters->shares = STENO_CLAMP(workgroups / attention->grid[1], 2, limit * attention->kernel.splits);
@@ -147,8 +146,7 @@ static steno_vulkan_kernel wide_kernel(const steno_vulkan_backend *backend, uint
     const steno_vulkan_plan *plan = &backend->device->plan;
     steno_vulkan_block block = {
         .rows = plan->attention.rows, .columns = plan->attention.columns, .down = plan->attention.down};
-    /* Large heads take twice the registers and shared memory, and weights on the desks take the latter too.
-     */
+    /* Large heads take twice the registers and shared memory. Weights on the desks need that memory too. */
     if (head_size > 64)
         block.rows = block.down * plan->tile.rows;
     if (head_size > 64 || !backend->fragments.direct_sums)
