@@ -153,7 +153,9 @@ static void run(void *context)
         }
         steno_mutex_unlock(&scheduler->lock);
         steno_error outcome = work(scheduler);
-        const bool gives_up = outcome.status != STENO_OK && scheduler->standby.take_over;
+        /* A run allocates nothing on its device, so it is the host that lacks memory. */
+        const bool gives_up = outcome.status != STENO_OK && outcome.status != STENO_ERROR_MEMORY &&
+                              scheduler->standby.take_over;
         if (!gives_up) /* still without the lock, which the streams that it wakes may want */
             hand_back_ended(scheduler, &outcome);
         steno_mutex_lock(&scheduler->lock);

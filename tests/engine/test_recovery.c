@@ -15,6 +15,7 @@ static struct {
     steno_backend_table table;
     const steno_backend_table *sound;
     atomic_int runs, fatal_run, faults;
+    steno_status failure;
 } device;
 
 static steno_status advance_or_fail(steno_backend *backend, steno_program *program, bool *done,
@@ -22,7 +23,7 @@ static steno_status advance_or_fail(steno_backend *backend, steno_program *progr
 {
     if (device.runs >= device.fatal_run) {
         device.faults++;
-        return STENO_FAIL(error, STENO_ERROR_DEVICE, "the device was lost");
+        return STENO_FAIL(error, device.failure, "the device was lost");
     }
     const steno_status status = device.sound->advance(backend, program, done, error);
     device.runs += *done;
@@ -37,6 +38,7 @@ static steno_model *open_failing(const char *path, int threads, int fatal_run)
     device.table.advance = advance_or_fail;
     device.runs = device.faults = 0;
     device.fatal_run = fatal_run;
+    device.failure = STENO_ERROR_DEVICE;
     model->first.backend->table = &device.table;
     steno_mutex_lock(&model->scheduler.lock);
     model->scheduler.standby = steno_model_standby(model);
@@ -202,6 +204,22 @@ static void both_causes_are_named_if_the_cpu_has_no_room(void **state)
     steno_model_close(model);
 }
 
+static void the_hosts_lack_of_memory_is_not_the_devices_fault(void **state)
+{
+    steno_model *model = open_failing(support_shared_path(*state), 1, 0);
+    device.failure = STENO_ERROR_MEMORY;
+    steno_samples clip = talk_read_speech(support_shared_path("fixtures/speech/en-02.flac"));
+    steno_transcript *transcript;
+    assert_int_equal(steno_transcribe(&transcript, model, clip.items, clip.count, NULL, NULL),
+                     STENO_ERROR_MEMORY);
+    device.fatal_run = INT_MAX;
+    transcript = transcribe(model, &clip);
+    assert_true(transcript->segment_count > 0 && !has_moved(model));
+    steno_transcript_free(transcript);
+    free(clip.items);
+    steno_model_close(model);
+}
+
 int main(void)
 {
     char nemotron[] = "fixtures/nemotron", parakeet[] = "fixtures/parakeet-tdt";
@@ -213,6 +231,7 @@ int main(void)
         cmocka_unit_test_prestate(a_live_stream_is_whole, nemotron),
         cmocka_unit_test_prestate(a_stream_that_was_waiting_is_whole, nemotron),
         cmocka_unit_test_prestate(both_causes_are_named_if_the_cpu_has_no_room, parakeet),
+        cmocka_unit_test_prestate(the_hosts_lack_of_memory_is_not_the_devices_fault, parakeet),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
