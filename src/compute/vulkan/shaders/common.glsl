@@ -20,7 +20,7 @@ layout(constant_id = 12) const uint FORMAT = WEIGHTS_F16; // of the weights, or 
 layout(constant_id = 13) const uint HEAD_SIZE = 64;
 layout(constant_id = 14) const bool NORMS = false;
 layout(constant_id = 15) const bool RELATIVE = false;
-layout(constant_id = 16) const uint SPLITS = 1;         // the most workgroups that share a group's keys
+layout(constant_id = 16) const uint SPLITS = 1;       // the most workgroups that share a group's keys
 layout(constant_id = 17) const bool LOCKSTEP = false; // see `steno_vulkan_plan`
 layout(constant_id = 18) const bool DIRECT = false;   // see fragments.h, as for the next two
 layout(constant_id = 19) const uint HOLDERS = 32;

@@ -18,7 +18,7 @@ octet convolve(uint row, uint k)
 {
     shader_view view = with_flags(p.source, FORMAT == WEIGHTS_F16 ? VIEW_HALF : 0);
     octet sum = FILTER_ROW(taps, ROWS, k);
-    UNROLL (tap, ROWS) { // with no branch, all taps' loads are in flight together
+    UNROLL (tap, ROWS) { // with no branch, a compiler may start all taps' loads together
         int from = sources[row * ROWS + tap];
         uint at = row_at(view, uint(max(from, 0))) + k;
         octet gated = times_sigmoid(LOAD(view, source, at), LOAD(view, source, at + p.channels));
