@@ -83,7 +83,7 @@ static steno_status pass_event(recording_state *state, int index, int timeout_ms
 /* Passes on what every channel has ready, having waited a moment for channel `awaited` unless it is -1. */
 static steno_status pass_events(recording_state *state, int awaited, steno_error *error)
 {
-    if (state->request.is_cancelled(state->request.user))
+    if (state->request.is_cancelled && state->request.is_cancelled(state->request.user))
         return STENO_FAIL(error, STENO_ERROR_CANCELLED, "interrupted");
     for (int i = 0; i < state->count; i++) {
         steno_status status = pass_event(state, i, i == awaited ? POLL_MS : 0, error);

@@ -15,7 +15,7 @@ typedef struct recording_request {
      * recording. */
     steno_status (*on_event)(void *user, int channel, const steno_event *event, double position,
                              steno_error *error);
-    /* Polled at least ten times a second, except while the reader waits for its input. */
+    /* Polled at least ten times a second, except while the reader waits for its input. May be NULL. */
     bool (*is_cancelled)(void *user);
     void *user;
 } recording_request;

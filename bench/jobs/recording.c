@@ -12,12 +12,6 @@ static steno_status note_event(void *tally, int channel, const steno_event *even
     return STENO_OK;
 }
 
-static bool is_cancelled(void *tally)
-{
-    (void)tally;
-    return false;
-}
-
 steno_status job_transcribe(json_t **figures, job_tally *tally, steno_model *model,
                             const job_settings *settings, steno_error *error)
 {
@@ -25,7 +19,6 @@ steno_status job_transcribe(json_t **figures, job_tally *tally, steno_model *mod
                                  .model = model,
                                  .options = &settings->options,
                                  .on_event = note_event,
-                                 .is_cancelled = is_cancelled,
                                  .user = tally};
     const double start = steno_clock();
     STENO_TRY(media_open(&request.reader, settings->path, NULL, error));

@@ -30,12 +30,6 @@ static steno_status on_event(void *user, int channel, const steno_event *event, 
     return STENO_OK;
 }
 
-static bool is_never_cancelled(void *user)
-{
-    (void)user;
-    return false;
-}
-
 static steno_status read_file(steno_string *out, parakeet_ctx *ctx, const char *path,
                               const parakeet_request *request, steno_error *error)
 {
@@ -43,11 +37,8 @@ static steno_status read_file(steno_string *out, parakeet_ctx *ctx, const char *
         return STENO_FAIL(error, STENO_ERROR_ARGUMENT, "the recording's path is NULL");
     steno_stream_options options;
     parakeet_document document;
-    recording_request recording = {.name = path,
-                                   .options = &options,
-                                   .on_event = on_event,
-                                   .is_cancelled = is_never_cancelled,
-                                   .user = &document};
+    recording_request recording = {
+        .name = path, .options = &options, .on_event = on_event, .user = &document};
     STENO_TRY(context_find_model(&recording.model, ctx, request->decoder, error));
     STENO_TRY(parakeet_request_options(&options, request, recording.model, error));
     STENO_TRY(media_open(&recording.reader, path, &(media_options){.warn = context_warn}, error));
