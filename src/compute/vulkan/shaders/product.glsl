@@ -1,7 +1,7 @@
 // How every product finishes its sums. `column` counts from the bound part's first output.
 //
 // What kind of ending it is, is known when the kernel is compiled. A short kernel is quicker even where the
-// rest would be jumped over: a layer's kernels then stay in the instruction cache together.
+// rest would be jumped over, probably because a layer's kernels then share the instruction cache.
 #include "rows.glsl"
 
 BUFFER(BIND_OUT, writeonly, float, target_floats);
